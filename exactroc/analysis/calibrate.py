@@ -1,0 +1,122 @@
+"""`calibrate`: the threshold that holds a test's false positive rate."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from exactroc.analysis.plans import NEAR_TIE, Plan, bind, checked_tunable, describe_n, plan_for
+from exactroc.core import checks
+from exactroc.core.families import Tunable
+from exactroc.core.looks import Looks
+from exactroc.core.protocols import Regions, Span, Test
+from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.search import rising_root
+
+TestT = TypeVar("TestT", bound=Test)
+
+# Strengths are good to about 1e-10, so closer ones belong to one outcome.
+_SAME_STRENGTH = 1e-9
+# A continuous outcome has no gap between regions. Its threshold may be this much too strict.
+_SHORTENING = 1e-6
+
+
+def _headroom(regions: Regions[Any], fpr: Number) -> float:
+    """log(fpr / size), positive exactly when size ≤ fpr."""
+    size = float(regions.size())
+    holds = size <= fpr
+    if abs(size - fpr) <= NEAR_TIE * fpr:
+        try:
+            holds = regions.size(exact=True).item() <= typed(fpr)
+        except ValueError:  # not rational, so the floats decide
+            holds = size <= fpr
+    distance = max(abs(math.log(fpr) - math.log(max(size, 1e-300))), 1e-300)
+    return distance if holds else -distance
+
+
+@dataclass
+class _Bracket:
+    """What is known of the cut: it must pass `failing`'s weakest outcome, and `holding` does."""
+
+    test: Tunable
+    plan: Plan
+    fpr: Number
+    holding: tuple[Span, float] | None = None
+    failing: tuple[Span, float] | None = None
+
+    def headroom(self, cut: float) -> float:
+        """`_headroom` at a cut. One that cannot give a new region costs nothing."""
+        margin = _SAME_STRENGTH * max(1, abs(cut))
+        if self.failing and cut <= self.failing[0].rejected + margin:
+            return self.failing[1]
+        if self.holding and cut >= self.holding[0].kept - margin:
+            return self.holding[1]
+        regions = bind(self.test.retuned(self.test.threshold_at(cut)), self.plan)
+        lower, upper = regions.span(self.test)
+        headroom = _headroom(regions, self.fpr)
+        if headroom > 0:
+            self.holding = lower & upper, headroom
+        else:
+            self.failing = lower & upper, headroom
+        return headroom
+
+    def close(self) -> None:
+        """Step outward from the test's own cut until the answer is enclosed, then narrow in."""
+        least, most = self.test.cut_limits
+        cut = previous = min(max(self.test.cut, least), most)
+        headroom, boldness = self.headroom(cut), 1.3
+        while not (self.holding and self.failing):
+            step = math.copysign(min(max(abs(headroom), 0.1), 3) * boldness, -headroom)
+            previous, cut = cut, min(max(cut + step, least + (cut - least) / boldness**2), most)
+            if cut == previous:
+                return
+            headroom, boldness = self.headroom(cut), 2 * boldness
+        low, high = sorted((previous, cut))
+        rising_root(lambda x, _: np.array([self.headroom(x[0])]), [low], [high], _SAME_STRENGTH / 4)
+
+
+def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
+    """The test with the largest rejection region whose `size` is at most `fpr`.
+
+    Its threshold is the shortest decimal that gives that region; for a t-test, a decimal of about
+    seven digits. Under `Looks` the accept boundary is held where `test` has it, since the false
+    positive rate is not monotone in a threshold that moves both boundaries.
+
+    Parameters
+    ----------
+    test : Test
+    n : int or Looks
+    fpr : float
+
+    Examples
+    --------
+    Which alpha keeps five looks at an overall 5%?
+
+    >>> import exactroc as er
+    >>> looks = er.Looks(range(20, 101, 20))
+    >>> test = er.calibrate(er.PValue(), looks, fpr=0.05)
+    >>> test, round(er.size(test, looks), 4)
+    (PValue(alpha=0.03), 0.0484)
+    """
+    tunable = checked_tunable(test)
+    plan = plan_for(tunable, n, single=True)
+    target = checks.probability("fpr", fpr)
+    if isinstance(plan, Looks):
+        tunable = tunable.with_acceptance_held()
+    bracket = _Bracket(tunable, plan, target)
+    bracket.close()
+    if bracket.holding is None:
+        assert bracket.failing
+        least = float(target) * math.exp(-bracket.failing[1])
+        allowed = f"at least {least:.6g}, the least that {test} can reach with {describe_n(n)}"
+        raise ValueError(checks.complaint("fpr", fpr, allowed))
+    span = bracket.holding[0]
+    if span.kept >= span.rejected:
+        # A round answer such as 0.05 may lie a rounding error on either side of the root.
+        cut, scale = span.kept, max(1, abs(span.kept))
+        span = Span(cut, cut + _SHORTENING)
+        near = Span(cut - 10 * _SAME_STRENGTH * scale, span.rejected)
+        if _headroom(bind(tunable.retuned(tunable.threshold_within(near)), plan), target) > 0:
+            span = near
+    return cast(TestT, tunable.retuned(tunable.threshold_within(span)))

@@ -1,0 +1,98 @@
+"""`compare`: whether one ROC curve lies above another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from exactroc.analysis.roc import Roc
+from exactroc.core import checks
+from exactroc.core.display import Result, Summary
+from exactroc.numerics.arrays import Floats
+from exactroc.plot.style import axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The accuracy promised for rates. Curves that differ by less, in either rate, do not differ.
+_RELATIVE_ERROR = 1e-9
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    """How two ROC curves lie.
+
+    Attributes
+    ----------
+    verdict : {"identical", "first", "second", "crossing"}
+        "first" means that the first curve is nowhere lower, and somewhere higher.
+    gap : float
+        The largest difference in tpr, first minus second, with its sign.
+    gap_fpr : float
+        The false positive rate at which it lies.
+    """
+
+    first: Roc
+    second: Roc
+    verdict: Literal["identical", "first", "second", "crossing"]
+    gap: float
+    gap_fpr: float
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw both curves."""
+        ax = axes(ax)
+        self.first.plot(ax, label=f"first: {type(self.first.test).__name__}")
+        return self.second.plot(
+            ax, label=f"second: {type(self.second.test).__name__}", linestyle="--"
+        )
+
+    def _summary(self) -> Summary:
+        facts = {"first": self.first.test, "second": self.second.test, "verdict": self.verdict}
+        gap = {"largest gap": f"{self.gap:+.6g} at fpr {self.gap_fpr:.6g}"} if self.gap else {}
+        return Summary("Comparison of two ROC curves", {**facts, **gap})
+
+
+def _height(curve: Roc, log_fpr: Floats) -> Floats:
+    """The curve's tpr, interpolated linearly from logs since fpr may underflow."""
+    knots = curve.log_rates[0]
+    right = np.clip(np.searchsorted(knots, log_fpr, side="right"), 1, len(knots) - 1)
+    low, high = knots[right - 1], knots[right]
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        share = (np.exp(log_fpr - high) - np.exp(low - high)) / -np.expm1(low - high)
+    share = np.clip(np.nan_to_num(share, nan=1.0), 0, 1)
+    return np.asarray(curve.tpr[right - 1] + share * (curve.tpr[right] - curve.tpr[right - 1]))
+
+
+def _lead(ahead: Roc, behind: Roc) -> tuple[float, float]:
+    """The most by which one curve is surely above the other, and where."""
+    log_fpr = np.union1d(ahead.log_rates[0], behind.log_rates[0])
+    slack = _RELATIVE_ERROR * np.maximum(1, -np.maximum(log_fpr, -1e12) / 100)
+    lowest = _height(ahead, log_fpr - slack) * (1 - _RELATIVE_ERROR)
+    highest = _height(behind, log_fpr + slack) + ahead.resolution + behind.resolution
+    sure = lowest > highest + 1e-300
+    gap = np.where(sure, _height(ahead, log_fpr) - _height(behind, log_fpr), 0)
+    return float(gap.max()), float(np.exp(log_fpr[gap.argmax()]))
+
+
+def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
+    """Compare two ROC curves, each joined up by straight lines, at every false positive rate.
+
+    Examples
+    --------
+    Does a prior that expects heads beat the p-value, when the coin does favour heads?
+
+    >>> import exactroc as er
+    >>> informed = er.roc(er.BayesFactor(prior=er.Beta(5, 1)), n=40, theta=0.65)
+    >>> er.compare(informed, er.roc(er.PValue(), n=40, theta=0.65)).verdict
+    'first'
+    """
+    for name, curve in (("roc_a", roc_a), ("roc_b", roc_b)):
+        if not isinstance(curve, Roc):
+            raise TypeError(checks.complaint(name, curve, "a result of roc()"))
+    (above, above_at), (below, below_at) = _lead(roc_a, roc_b), _lead(roc_b, roc_a)
+    gap, where = (above, above_at) if above >= below else (-below, below_at)
+    if above > 0:
+        return Comparison(roc_a, roc_b, "crossing" if below > 0 else "first", gap, where)
+    return Comparison(roc_a, roc_b, "second" if below > 0 else "identical", gap, where)

@@ -1,0 +1,85 @@
+"""What every verb does first: check the test and `n`, and bind them."""
+
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactroc.core import checks
+from exactroc.core.decision import Decision, regions_of
+from exactroc.core.families import Tunable
+from exactroc.core.looks import Looks
+from exactroc.core.protocols import Mass, Model, Regions, Test, Truth
+from exactroc.numerics.arrays import Ints
+
+# Fixed sample sizes in any shape, or one schedule whose `stop_on` is set.
+Plan: TypeAlias = Ints | Looks
+
+# A rate this close to a target may be on the wrong side of it by rounding.
+NEAR_TIE = 1e-11
+
+
+def checked_test(test: Any, name: str = "test") -> Test:
+    if not isinstance(test, Test):
+        allowed = "a test, such as PValue(0.05) or BayesFactor(3)"
+        raise TypeError(checks.complaint(name, test, allowed))
+    return test
+
+
+def checked_tunable(test: Any, name: str = "test") -> Tunable:
+    if not isinstance(checked_test(test, name), Tunable):
+        raise TypeError(checks.complaint(name, test, "a test with a threshold to vary"))
+    tunable: Tunable = test
+    return tunable
+
+
+def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
+    """Check `n`. One look is a fixed design."""
+    if not isinstance(n, Looks):
+        return np.array(checks.whole("n", n)) if single else checks.wholes("n", n)
+    stop_on = test.may_stop_on if n.stop_on is None else n.stop_on
+    if not stop_on <= test.may_stop_on:
+        allowed = "{Decision.REJECT} or empty: a large p-value would end almost every study at once"
+        raise ValueError(checks.complaint("stop_on", set(stop_on), allowed))
+    if len(n) == 1:
+        return np.array(n.ns[0])
+    return n if n.stop_on is not None else Looks(np.array(n.ns), stop_on=stop_on)
+
+
+def bind(test: Test, plan: Plan) -> Regions[Any]:
+    if isinstance(plan, Looks):
+        return test.model.bind_looks(test, plan)
+    return test.model.bind(test, plan)
+
+
+def look_sizes(plan: Plan) -> Ints:
+    """The n of each look, along the last axis."""
+    return np.array(plan.ns) if isinstance(plan, Looks) else plan[..., None]
+
+
+def single_truth(model: Model[Any, Any], theta: Any) -> Truth:
+    truth: Truth = model.truth(theta)
+    if truth.shape:
+        raise TypeError(checks.complaint("theta", theta, "one value, or a prior"))
+    return truth
+
+
+def by_look(mass: Mass, decision: Decision) -> NDArray[Any]:
+    """P(the study ends at each look with this decision)."""
+    first, *others = (mass.of(region) for region in regions_of(decision))
+    return sum(others, first)
+
+
+def total(rates_by_look: NDArray[Any]) -> NDArray[Any]:
+    """The sum over looks, which rounding must not take past 1."""
+    summed = np.asarray(rates_by_look.sum(axis=-1), dtype=rates_by_look.dtype)
+    if summed.dtype == object:
+        return np.asarray(summed + Fraction(0), dtype=object)
+    return np.asarray(np.minimum(summed, 1.0))
+
+
+def describe_n(n: Any) -> str:
+    if isinstance(n, Looks):
+        return repr(n)
+    return f"n = {int(n)}" if np.ndim(n) == 0 else f"{np.size(n):,} values of n"

@@ -1,0 +1,229 @@
+"""`rates`, `size` and `coverage`: the probabilities of a test's regions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactroc.analysis.plans import (
+    NEAR_TIE,
+    Plan,
+    bind,
+    by_look,
+    checked_test,
+    describe_n,
+    look_sizes,
+    plan_for,
+    total,
+)
+from exactroc.core import checks
+from exactroc.core.decision import Decision, Region
+from exactroc.core.display import Result, Summary
+from exactroc.core.looks import Looks
+from exactroc.core.protocols import Mass, Test, Truth
+from exactroc.core.table import Table, column, show
+from exactroc.numerics.arrays import Values, unwrap
+from exactroc.plot import charts
+from exactroc.plot.style import axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_DECISIONS = ("reject", "undecided", "accept")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Rates(Result):
+    """The probability of each decision: floats for scalar input, and otherwise arrays.
+
+    Each is worked out when it is first read.
+    """
+
+    test: Test
+    n: Any
+    theta: Any
+    _plan: Plan
+    _truth: Truth
+    _mass: Mass
+
+    @cached_property
+    def reject(self) -> Values:
+        """P(reject H0): the false positive rate under H0, and elsewhere the power."""
+        return unwrap(total(self.reject_by_look))
+
+    @cached_property
+    def reject_lower(self) -> Values:
+        """P(the outcome falls in RL_y)."""
+        return unwrap(total(self._mass.of(Region.REJECT_LOWER)))
+
+    @cached_property
+    def reject_upper(self) -> Values:
+        """P(the outcome falls in RU_y)."""
+        return unwrap(total(self._mass.of(Region.REJECT_UPPER)))
+
+    @cached_property
+    def accept(self) -> Values:
+        """P(accept H0)."""
+        return unwrap(total(self.accept_by_look))
+
+    @cached_property
+    def undecided(self) -> Values:
+        """P(no decision by the end)."""
+        return unwrap(total(self._mass.of(Region.UNDECIDED)))
+
+    @cached_property
+    def log_reject(self) -> Values:
+        """log P(reject H0). For one count it goes on where `reject` underflows."""
+        return unwrap(np.minimum(self._mass.log_reject(), 0.0))
+
+    @cached_property
+    def reject_by_look(self) -> NDArray[Any]:
+        """P(stop and reject at each look), not cumulative. The look axis is last."""
+        return by_look(self._mass, Decision.REJECT)
+
+    @cached_property
+    def accept_by_look(self) -> NDArray[Any]:
+        """P(stop and accept at each look), not cumulative. The look axis is last."""
+        return by_look(self._mass, Decision.ACCEPT)
+
+    @property
+    def error_estimate(self) -> float:
+        """The absolute error from quadrature or omitted outcomes; 0 for a finite sum."""
+        return self._mass.error
+
+    @cached_property
+    def expected_n(self) -> Values:
+        """The mean sample size at which the study ends."""
+        return unwrap(expected_size(self._mass, self._plan))
+
+    def n_quantile(self, q: Any) -> Values:
+        """The first look by which the study has ended with probability q or more."""
+        q = checks.reals("q", q, 0, 1)
+        checks.broadcast(q=q.shape, rates=np.shape(self.reject))
+        ended = np.cumsum((self.reject_by_look + self.accept_by_look).astype(float), axis=-1)
+        # A sum that is q but for rounding has reached it. Only the last look is certain.
+        needed = np.where(q < 1, q * (1 - NEAR_TIE), np.inf)
+        look = (ended[..., :-1] < needed[..., None]).sum(axis=-1, keepdims=True)
+        ns = np.broadcast_to(look_sizes(self._plan), (*look.shape[:-1], ended.shape[-1]))
+        return unwrap(np.take_along_axis(ns, look, axis=-1)[..., 0])
+
+    @property
+    def table(self) -> Table:
+        """One row for each n and theta."""
+        shape = np.shape(self.reject)
+        thetas = column(self._truth.items()).reshape(self._truth.shape)
+        columns = {"n": look_sizes(self._plan)[..., -1], "theta": thetas}
+        columns |= {name: getattr(self, name) for name in self._shown}
+        return Table({name: np.broadcast_to(v, shape).ravel() for name, v in columns.items()})
+
+    @property
+    def _shown(self) -> tuple[str, ...]:
+        sequential = ("expected_n",) if isinstance(self._plan, Looks) else ()
+        return ("reject", "reject_lower", "reject_upper", "accept", "undecided", *sequential)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the rates against n or theta, or, for one schedule and theta, look by look."""
+        ax = axes(ax)
+        if np.ndim(self.reject):
+            charts.rate_lines(ax, self.table)
+        elif isinstance(self._plan, Looks):
+            stops = {"reject": self.reject_by_look, "accept": self.accept_by_look}
+            series = {k: (self._plan.ns, np.cumsum(v.astype(float))) for k, v in stops.items()}
+            charts.lines(ax, series, "n", "Probability of having stopped", drawstyle="steps-post")
+        else:
+            charts.bars(ax, {k: float(getattr(self, k)) for k in _DECISIONS}, "Probability")
+        return ax
+
+    def _summary(self) -> Summary:
+        title = f"Rates of {self.test}, {describe_n(self.n)}"
+        if np.ndim(self.reject):
+            return Summary(title, {}, self.table)
+        facts = {name: getattr(self, name) for name in self._shown}
+        return Summary(f"{title}, theta = {show(self._truth.items()[0])}", facts)
+
+
+def expected_size(mass: Mass, plan: Plan) -> NDArray[Any]:
+    ns = look_sizes(plan)
+    stops = by_look(mass, Decision.REJECT)
+    if isinstance(plan, Looks):
+        stops = stops + by_look(mass, Decision.ACCEPT)
+    saved = (stops * (ns[..., -1:] - ns).astype(stops.dtype)).sum(axis=-1)
+    return np.asarray(ns[..., -1].astype(stops.dtype) - saved)
+
+
+def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
+    """The probability of each decision: for counts, Σ P(Y = y | θ) over each region.
+
+    Parameters
+    ----------
+    test : Test
+    n : int, array of int, or Looks
+    theta : float, array, or prior
+        The truth. It broadcasts against `n`. A prior averages the rates over it.
+    exact : bool
+        Give `Fraction`s. Only for counts, where the rates are rational.
+
+    Examples
+    --------
+    How often does BF10 > 3 call a fair coin biased, and how often does it catch a 70% coin?
+
+    >>> import exactroc as er
+    >>> er.rates(er.BayesFactor(3), n=20, theta=[0.5, 0.7]).reject.round(6)
+    array([0.041389, 0.416414])
+    >>> er.rates(er.BayesFactor(3), n=20, theta=0.5, exact=True).reject
+    Fraction(5425, 131072)
+    """
+    plan = plan_for(checked_test(test), n)
+    truth = test.model.truth(theta)
+    checks.broadcast(n=look_sizes(plan).shape[:-1], theta=truth.shape)
+    regions = bind(test, plan)
+    mass = regions.exactly_under(truth) if checks.flag("exact", exact) else regions.under(truth)
+    return Rates(test, n if isinstance(n, Looks) else unwrap(plan), theta, plan, truth, mass)
+
+
+def size(test: Test, n: Any) -> Values:
+    """The largest rejection rate over the test's null: its point, its interval or its ROPE.
+
+    Raises a ValueError where that maximum cannot be certified.
+
+    Parameters
+    ----------
+    test : Test
+    n : int, array of int, or Looks
+
+    Examples
+    --------
+    A test at alpha = 0.05 spends less than that, since counts are discrete:
+
+    >>> import exactroc as er
+    >>> round(er.size(er.PValue(0.05), n=40), 4)
+    0.0385
+    """
+    return unwrap(bind(test, plan_for(checked_test(test), n)).size())
+
+
+def coverage(test: Test, n: Any, theta: Any) -> Values:
+    """The probability that a ROPE test's closed interval holds the true proportion.
+
+    Parameters
+    ----------
+    test : CIRope or HDIRope
+        Only its interval matters, not its ROPE.
+    n : int or array of int
+    theta : float, array, or prior
+
+    Examples
+    --------
+    Wald's 95% interval falls well short near 0:
+
+    >>> import exactroc as er
+    >>> round(er.coverage(er.CIRope((0.4, 0.6), method="wald"), n=30, theta=0.1), 4)
+    0.8085
+    """
+    ns, truth = checks.wholes("n", n), checked_test(test).model.truth(theta)
+    checks.broadcast(n=ns.shape, theta=truth.shape)
+    return unwrap(test.model.coverage(test, ns, truth))

@@ -1,0 +1,135 @@
+"""`simulate`: the Monte Carlo cross-check. It uses no region and no rate of the engines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactroc.analysis.plans import checked_test, describe_n, look_sizes, plan_for
+from exactroc.core import checks
+from exactroc.core.decision import Decision
+from exactroc.core.display import Result, Summary
+from exactroc.core.looks import Looks
+from exactroc.core.protocols import Test
+from exactroc.core.table import Table, column, show
+from exactroc.numerics.arrays import Values, unwrap
+from exactroc.plot import charts
+from exactroc.plot.style import axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BATCH = 100_000
+_MOST_DECISIONS = 10**9
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Result):
+    """Counts from `reps` simulated studies: scalars for scalar input, and otherwise arrays."""
+
+    test: Test
+    n: Any
+    theta: Any
+    reps: int
+    rejections: Values
+    acceptances: Values
+    mean_n: Values
+    table: Table
+
+    @property
+    def reject(self) -> Values:
+        """The share of studies that rejected H0."""
+        return self.rejections / self.reps
+
+    @property
+    def accept(self) -> Values:
+        """The share that accepted H0."""
+        return self.acceptances / self.reps
+
+    @property
+    def undecided(self) -> Values:
+        """The share that ended with no decision."""
+        return (self.reps - self.rejections - self.acceptances) / self.reps
+
+    @property
+    def standard_error(self) -> Values:
+        """The Monte Carlo standard error of `reject`."""
+        return unwrap(np.sqrt(self.reject * (1 - self.reject) / self.reps))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the simulated rates."""
+        ax = axes(ax)
+        if np.ndim(self.rejections):
+            charts.rate_lines(ax, self.table)
+        else:
+            shares = {"reject": self.reject, "undecided": self.undecided, "accept": self.accept}
+            charts.bars(ax, shares, f"Share of {self.reps:,} studies")
+        return ax
+
+    def _summary(self) -> Summary:
+        title = f"{self.reps:,} simulated studies of {self.test}, {describe_n(self.n)}"
+        if np.ndim(self.rejections):
+            return Summary(title, {}, self.table)
+        names = ("reject", "standard_error", "accept", "undecided", "mean_n")
+        return Summary(f"{title}, theta = {show(self.theta)}", {k: getattr(self, k) for k in names})
+
+
+def _run(
+    test: Test, theta: Any, ns: list[int], stop_on: list[int], reps: int, rng: np.random.Generator
+) -> tuple[int, int, int]:
+    """Rejections, acceptances and the total sample size of `reps` studies."""
+    final, ended_at = np.zeros(reps, dtype=int), np.zeros(reps, dtype=int)
+    running = np.arange(reps)
+    for n, outcomes in zip(ns, test.model.sample(test, theta, ns, reps, rng), strict=True):
+        final[running], ended_at[running] = test.decide(outcomes[running], n), n
+        running = running[~np.isin(final[running], stop_on)]
+        if not running.size:
+            break
+    counts = (np.sum(final == Decision.REJECT), np.sum(final == Decision.ACCEPT), ended_at.sum())
+    return int(counts[0]), int(counts[1]), int(counts[2])
+
+
+def simulate(test: Test, n: Any, theta: Any, *, reps: int, rng: Any = None) -> Simulation:
+    """Draw `reps` data sets, and apply the test to each as an analyst would.
+
+    Parameters
+    ----------
+    test : Test
+    n : int, array of int, or Looks
+    theta : float, array, or prior
+        It broadcasts against `n`. A prior gives each study a theta of its own.
+    reps : int
+    rng : int or numpy.random.Generator, optional
+
+    Examples
+    --------
+    >>> import exactroc as er
+    >>> test = er.BayesFactor(3)
+    >>> run = er.simulate(test, n=20, theta=0.7, reps=10_000, rng=1)
+    >>> abs(run.reject - er.rates(test, 20, 0.7).reject) < 4 * run.standard_error
+    True
+    """
+    plan = plan_for(checked_test(test), n)
+    truth, ns = test.model.truth(theta), look_sizes(plan)
+    shape = checks.broadcast(n=ns.shape[:-1], theta=truth.shape)
+    decisions_per_rep = max(int(np.prod(shape)), 1) * ns.shape[-1]
+    reps = checks.whole("reps", reps, 1, max(_MOST_DECISIONS // decisions_per_rep, 1))
+    generator = checks.generator(rng)
+    stop_on = [int(d) for d in plan.stop_on or ()] if isinstance(plan, Looks) else []
+    thetas = np.broadcast_to(column(truth.items()).reshape(truth.shape), shape).ravel()
+    schedules = np.broadcast_to(ns, (*shape, ns.shape[-1])).reshape(-1, ns.shape[-1])
+    counts = np.zeros((3, len(thetas)), dtype=np.int64)
+    for cell, (value, sizes) in enumerate(zip(thetas.tolist(), schedules.tolist(), strict=True)):
+        for done in range(0, reps, _BATCH):
+            counts[:, cell] += _run(
+                test, value, sizes, stop_on, min(_BATCH, reps - done), generator
+            )
+    shares = {"reject": counts[0], "accept": counts[1], "undecided": reps - counts[0] - counts[1]}
+    table = Table(
+        {"n": schedules[:, -1], "theta": thetas} | {k: v / reps for k, v in shares.items()}
+    )
+    rejections, acceptances, trials = (unwrap(row.reshape(shape)) for row in counts)
+    n = n if isinstance(n, Looks) else unwrap(plan)
+    return Simulation(test, n, theta, reps, rejections, acceptances, trials / reps, table)

@@ -1,0 +1,60 @@
+"""What a test can conclude, and the regions of outcomes that lead there."""
+
+from enum import Enum, IntEnum
+from typing import NoReturn
+
+import numpy as np
+
+from exactroc.numerics.arrays import Values
+
+
+class Decision(IntEnum):
+    """A test's verdict on H0. Arrays of decisions hold the integer values.
+
+    A decision has no truth value, since ACCEPT would otherwise count as true.
+
+    Examples
+    --------
+    >>> Decision.REJECT == 1, Decision(-1)
+    (True, Decision.ACCEPT)
+    """
+
+    REJECT = 1
+    UNDECIDED = 0
+    ACCEPT = -1
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"{self!r} is neither true nor false: compare it, as in decision == Decision.REJECT"
+        )
+
+    def __repr__(self) -> str:
+        return f"Decision.{self.name}"
+
+    __str__ = __repr__
+
+
+class Region(Enum):
+    """The four parts of a sample space: RL_y, RU_y, A_y and J_y."""
+
+    REJECT_LOWER = "reject_lower"
+    REJECT_UPPER = "reject_upper"
+    ACCEPT = "accept"
+    UNDECIDED = "undecided"
+
+    @property
+    def decision(self) -> Decision:
+        return Decision[self.name.partition("_")[0]]
+
+
+REJECTION = (Region.REJECT_LOWER, Region.REJECT_UPPER)
+
+
+def regions_of(decision: Decision) -> tuple[Region, ...]:
+    return tuple(region for region in Region if region.decision == decision)
+
+
+def decisions_from(reject: Values, accept: Values) -> Values:
+    """A `Decision` for scalars, and integers for arrays. Rejection wins an overlap."""
+    codes = np.where(reject, 1, np.where(accept, -1, 0))
+    return Decision(int(codes)) if codes.ndim == 0 else codes

@@ -1,0 +1,49 @@
+"""How nouns and results print, in a terminal and in a notebook."""
+
+import dataclasses
+import html
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from exactroc.core.table import Table, show
+
+
+def call_repr(instance: Any) -> str:
+    """The call that rebuilds a dataclass, without the keyword options left at their defaults."""
+    arguments = []
+    for field in dataclasses.fields(instance):
+        value = getattr(instance, field.name)
+        if not field.kw_only or value != field.default:
+            arguments.append(f"{field.name}={value!r}")
+    return f"{type(instance).__name__}({', '.join(arguments)})"
+
+
+class Summary(NamedTuple):
+    title: str
+    facts: dict[str, object]
+    table: Table | None = None
+
+
+class Result(ABC):
+    """A result that prints from one summary."""
+
+    @abstractmethod
+    def _summary(self) -> Summary: ...
+
+    def __repr__(self) -> str:
+        title, facts, table = self._summary()
+        width = max(map(len, facts), default=0)
+        lines = [title, *(f"  {name:<{width}}  {show(value)}" for name, value in facts.items())]
+        if table is not None:
+            lines += [f"  {line}" for line in repr(table).splitlines()]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        title, facts, table = self._summary()
+        left = 'style="text-align:left"'
+        rows = "".join(
+            f"<tr><th {left}>{html.escape(name)}</th><td {left}>{html.escape(show(fact))}</td></tr>"
+            for name, fact in facts.items()
+        )
+        below = "" if table is None else table._repr_html_()
+        return f"<p><b>{html.escape(title)}</b></p><table>{rows}</table>{below}"

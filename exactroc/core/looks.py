@@ -1,0 +1,74 @@
+"""The schedule of a sequential design."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.decision import Decision, Region
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Looks:
+    """The sample sizes at which the data are tested. Pass it to a verb as `n`.
+
+    Stops are binding, and the last look reports all three decisions.
+
+    Parameters
+    ----------
+    ns : increasing whole numbers
+        The total n at each look.
+    stop_on : set of Decision, optional
+        The decisions that end the study early. By default a p-value stops only to reject, and
+        every other test stops to reject or to accept.
+
+    Examples
+    --------
+    >>> Looks(range(10, 101, 10), stop_on={Decision.REJECT})
+    Looks(range(10, 101, 10), stop_on={Decision.REJECT})
+    """
+
+    ns: tuple[int, ...]
+    stop_on: frozenset[Decision] | None
+
+    def __init__(self, ns: Any, *, stop_on: Iterable[Decision] | Decision | None = None) -> None:
+        sizes = np.atleast_1d(checks.wholes("ns", ns.ns if isinstance(ns, Looks) else ns))
+        if sizes.ndim != 1 or not sizes.size or np.any(np.diff(sizes) <= 0):
+            raise ValueError(checks.complaint("ns", ns, "one or more increasing sample sizes"))
+        checks.store(self, ns=tuple(sizes.tolist()), stop_on=_checked_stops(stop_on))
+
+    def __len__(self) -> int:
+        return len(self.ns)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.ns)
+
+    def stops_in(self, region: Region) -> bool:
+        """Whether an outcome in this region ends the study before the last look."""
+        return region.decision in (self.stop_on or ())
+
+    def __repr__(self) -> str:
+        ns = self.ns
+        shown = str(list(ns))
+        if len(ns) > 5 and ns == tuple(even := range(ns[0], ns[-1] + 1, ns[1] - ns[0])):
+            shown = repr(even)
+        elif len(ns) > 12:
+            shown = f"[{ns[0]}, {ns[1]}, {ns[2]}, ..., {ns[-1]}]"
+        if self.stop_on is None:
+            return f"Looks({shown})"
+        stops = ", ".join(map(repr, sorted(self.stop_on, reverse=True)))
+        return f"Looks({shown}, stop_on={'{' + stops + '}' if stops else 'set()'})"
+
+
+def _checked_stops(stop_on: Any) -> frozenset[Decision] | None:
+    if stop_on is None:
+        return None
+    allowed = "a set of Decision.REJECT and Decision.ACCEPT"
+    stops = list(stop_on) if isinstance(stop_on, Iterable) else [stop_on]
+    if not all(isinstance(stop, Decision) for stop in stops):
+        raise TypeError(checks.complaint("stop_on", stop_on, allowed))
+    if Decision.UNDECIDED in stops:
+        raise ValueError(checks.complaint("stop_on", stop_on, allowed))
+    return frozenset(stops)

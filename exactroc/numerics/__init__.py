@@ -1,0 +1,1 @@
+"""Tails, logs, roots and certified comparison. Nothing here knows what a test is."""

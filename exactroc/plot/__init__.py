@@ -1,0 +1,1 @@
+"""Drawing of plain arrays. matplotlib is imported only when something is drawn."""

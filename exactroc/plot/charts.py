@@ -1,0 +1,122 @@
+"""The few kinds of chart that results draw."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactroc.numerics.arrays import Values
+from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE, legend_above
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_MARKERS = 60
+_MOST_BARS = 200
+
+
+def lines(
+    ax: Axes,
+    series: Mapping[str, tuple[Values, Values]],
+    xlabel: str,
+    ylabel: str,
+    **style: Any,
+) -> None:
+    """One line for each label. Series named after a decision take its colour."""
+    drawn = len(ax.get_legend_handles_labels()[0])
+    for index, (label, (x, y)) in enumerate(series.items(), start=drawn):
+        round_, place = divmod(index, len(PALETTE))
+        defaults: dict[str, Any] = {
+            "color": DECISION_COLOURS.get(label, PALETTE[place]),
+            "linestyle": ("-", "--", ":", "-.")[round_ % 4],
+            "marker": "." if len(x) <= _MOST_MARKERS else None,
+        }
+        # Users' labels are text, not mathtext.
+        ax.plot(x, y, label=label.replace("$", r"\$"), **(defaults | style))
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    labels = ax.get_legend_handles_labels()[1]
+    legend_above(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
+
+
+def _short(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def rate_lines(ax: Axes, table: Mapping[str, Any]) -> None:
+    """Rates against whichever of n and theta varies more, with a line for each of the rest."""
+    ns, thetas = table["n"].tolist(), table["theta"].tolist()
+    along_n = len(set(ns)) >= len(set(thetas))
+    x, fixed, other = (ns, thetas, "θ") if along_n else (thetas, ns, "n")
+    if table["theta"].dtype == object and not along_n:
+        x = [_short(theta) for theta in thetas]
+    labels = table["label"].tolist() if "label" in table else [""] * len(x)
+    several_tests, several_fixed = len(set(labels)) > 1, len(set(fixed)) > 1
+    groups: dict[str, list[int]] = {}
+    for row, (label, value) in enumerate(zip(labels, fixed, strict=True)):
+        parts = [str(label)] * several_tests + [f"{other} = {_short(value)}"] * several_fixed
+        groups.setdefault(", ".join(parts), []).append(row)
+    position = np.array(x)
+    if position.dtype.kind != "U":
+        groups = {name: sorted(rows, key=x.__getitem__) for name, rows in groups.items()}
+    if len(groups) == 1:
+        (rows,) = groups.values()
+        series = {k: (position[rows], table[k][rows].astype(float)) for k in DECISION_COLOURS}
+    else:
+        series = {k: (position[r], table["reject"][r].astype(float)) for k, r in groups.items()}
+    ylabel = "Probability" if len(groups) == 1 else "P(reject H0)"
+    lines(ax, series, "n" if along_n else "θ", ylabel)
+
+
+def bars(ax: Axes, heights: Mapping[str, float], ylabel: str) -> None:
+    """One bar for each label, with its value written on top."""
+    colours = [DECISION_COLOURS.get(k, c) for k, c in zip(heights, cycle(PALETTE), strict=False)]
+    ax.bar_label(ax.bar(list(heights), list(heights.values()), color=colours), fmt="%.4g")
+    ax.set(ylabel=ylabel)
+    ax.margins(y=0.1)
+
+
+def rule(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
+    """Thin reference lines."""
+    for value, draw in ((x, ax.axvline), (y, ax.axhline)):
+        if value is not None:
+            draw(value, color=GREY, linewidth=1, zorder=0)
+
+
+def decided_distribution(
+    ax: Axes, x: Values, height: Values, decisions: Values, xlabel: str, ylabel: str
+) -> None:
+    """A distribution over outcomes, coloured by the decision (1, 0 or −1) on each."""
+    for (label, colour), code in zip(DECISION_COLOURS.items(), (1, 0, -1), strict=True):
+        chosen = decisions == code
+        if not chosen.any():
+            continue
+        if len(x) <= _MOST_BARS:
+            ax.bar(x[chosen], height[chosen], color=colour, label=label)
+        else:
+            ax.fill_between(x, height, where=chosen, color=colour, linewidth=0, label=label)
+        # A strip under the axis shows decisions where the probability is too small to see.
+        strip = -0.025 * float(np.max(height))
+        ax.plot(x[chosen], np.full(chosen.sum(), strip), "s", color=colour, markersize=3)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    legend_above(ax)
+
+
+def stopping_bands(
+    ax: Axes,
+    ns: Sequence[int],
+    bands: Mapping[str, Sequence[tuple[int, float, float]]],
+    ylabel: str,
+) -> None:
+    """For each decision, the (n, low, high) ranges of the outcome that lead to it."""
+    width = float(np.clip(350 / len(ns), 1.2, 6))
+    for label, ranges in bands.items():
+        if ranges:
+            n, low, high = zip(*ranges, strict=True)
+            ax.vlines(n, low, high, color=DECISION_COLOURS[label], linewidth=width, label=label)
+    ax.set(xlabel="n at the look", ylabel=ylabel)
+    legend_above(ax)
+    for handle in ax.get_legend().get_lines():  # type: ignore[union-attr]
+        handle.set_linewidth(6)
