@@ -14,6 +14,15 @@ from exactroc.analysis.sample_size import sample_size
 from exactroc.analysis.sensitivity import prior_sensitivity
 from exactroc.analysis.simulate import simulate
 from exactroc.analysis.sweep import sweep
+from exactroc.binomial.bayes_factor import BayesFactor
+from exactroc.binomial.bfcrit import alpha_to_bfcrit
+from exactroc.binomial.boundaries import Boundaries
+from exactroc.binomial.ci_rope import CIRope
+from exactroc.binomial.custom import CustomTest
+from exactroc.binomial.effect_size import cohens_h, rope_from_h, theta_from_h
+from exactroc.binomial.hdi_rope import HDIRope
+from exactroc.binomial.pvalue import PValue
+from exactroc.binomial.spending import alpha_spending
 from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta, Cauchy, Normal, NormalMoment, StudentT
 from exactroc.core.looks import Looks
@@ -22,16 +31,25 @@ from exactroc.core.priors import Mixture, Point
 __version__ = "0.1.0"
 
 __all__ = [
+    "BayesFactor",
     "Beta",
+    "Boundaries",
+    "CIRope",
     "Cauchy",
+    "CustomTest",
     "Decision",
+    "HDIRope",
     "Looks",
     "Mixture",
     "Normal",
     "NormalMoment",
+    "PValue",
     "Point",
     "StudentT",
+    "alpha_spending",
+    "alpha_to_bfcrit",
     "calibrate",
+    "cohens_h",
     "compare",
     "coverage",
     "match",
@@ -39,8 +57,10 @@ __all__ = [
     "prior_sensitivity",
     "rates",
     "roc",
+    "rope_from_h",
     "sample_size",
     "simulate",
     "size",
     "sweep",
+    "theta_from_h",
 ]

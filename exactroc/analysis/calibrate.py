@@ -97,7 +97,7 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     >>> looks = er.Looks(range(20, 101, 20))
     >>> test = er.calibrate(er.PValue(), looks, fpr=0.05)
     >>> test, round(er.size(test, looks), 4)
-    (PValue(alpha=0.03), 0.0484)
+    (PValue(alpha=0.02), 0.0456)
     """
     tunable = checked_tunable(test)
     plan = plan_for(tunable, n, single=True)

@@ -119,7 +119,7 @@ def match(source: Test, target: Test, n: int) -> Match:
     Match to PValue(alpha=0.05), n = 50
       test               BayesFactor(threshold=2.0)
       identical          True
-      threshold between  (1.22279, 2.24179)
+      threshold between  (1.22283, 2.24186)
     """
     target = checked_tunable(target, "target")
     if checked_test(source, "source").model != target.model:

@@ -91,7 +91,7 @@ def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: int, priors: Any) 
     >>> priors = {a: er.Beta(a, a) for a in (0.5, 1, 5, 50)}
     >>> result = er.prior_sensitivity(er.BayesFactor(3), 15, 20, priors)
     >>> result.bf10.round(2), result.robust
-    (array([2.34, 3.22, 3.22, 1.38]), False)
+    (array([2.4 , 3.22, 3.3 , 1.39]), False)
     """
     if not isinstance(test, BayesFactorTest):
         raise TypeError(checks.complaint("test", test, "a BayesFactor"))

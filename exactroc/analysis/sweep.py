@@ -130,7 +130,7 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
     >>> import exactroc as er
     >>> table = er.sweep({"p": er.PValue(0.05), "BF": er.BayesFactor(3)}, [50, 100], 0.65)
     >>> table["label"].tolist(), table["reject"].round(3).tolist()
-    (['p', 'p', 'BF', 'BF'], [0.506, 0.827, 0.389, 0.7])
+    (['p', 'p', 'BF', 'BF'], [0.506, 0.828, 0.389, 0.702])
     """
     labels, listed = _labelled(tests)
     model = listed[0].model

@@ -1,11 +1,12 @@
 """What a test can conclude, and the regions of outcomes that lead there."""
 
+from collections.abc import Callable, Sequence
 from enum import Enum, IntEnum
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
-from exactroc.numerics.arrays import Values
+from exactroc.numerics.arrays import Ints, Values
 
 
 class Decision(IntEnum):
@@ -58,3 +59,19 @@ def decisions_from(reject: Values, accept: Values) -> Values:
     """A `Decision` for scalars, and integers for arrays. Rejection wins an overlap."""
     codes = np.where(reject, 1, np.where(accept, -1, 0))
     return Decision(int(codes)) if codes.ndim == 0 else codes
+
+
+def ask_rule(rule: Callable[..., Any], ys: Sequence[Any], ns: Sequence[int]) -> tuple[Ints, bool]:
+    """A user's decisions as integers, and whether they were booleans (False accepts)."""
+    answers = list(map(rule, ys, ns))
+    kinds = set(map(type, answers))
+    if kinds <= {bool, np.bool_}:
+        return np.where(np.array(answers, dtype=bool), 1, -1), True
+    if kinds == {Decision}:
+        return np.array(answers, dtype=np.int64), False
+    expected: Any = Decision if isinstance(answers[0], Decision) else (bool, np.bool_)
+    i = next(i for i, answer in enumerate(answers) if not isinstance(answer, expected))
+    raise TypeError(
+        "rule must give a boolean for every outcome or a Decision for every outcome, "
+        f"got {answers[i]!r} for rule({ys[i]}, {ns[i]})"
+    )

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from abc import abstractmethod
 from fractions import Fraction
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -196,6 +196,13 @@ class BayesFactorTest(Tunable):
 
     def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
         return self._replace(threshold=(self.threshold_within(lower), self.threshold_within(upper)))
+
+
+class Interval(NamedTuple):
+    """A closed interval's limits."""
+
+    low: Values
+    high: Values
 
 
 class RopeTest(Tunable):

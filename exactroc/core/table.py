@@ -4,6 +4,7 @@ import csv
 import html
 import os
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ def show(value: object) -> str:
     """A value for people to read: floats to six significant digits, and None as a blank."""
     if isinstance(value, float):
         return f"{value:.6g}"
+    if isinstance(value, Fraction) and value.denominator > 10**24:
+        return f"a fraction near {float(value):.6g}"
     if isinstance(value, tuple):
         return f"({', '.join(map(show, value))})"
     return "" if value is None else str(value)

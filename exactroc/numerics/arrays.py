@@ -1,5 +1,6 @@
 """Array types, and sums in logs."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 # A number or an array of numbers: what a broadcasting function takes or gives.
 Values: TypeAlias = Any
+
+_CHUNK = 1 << 13
 
 
 def unwrap(values: Values) -> Values:
@@ -35,3 +38,9 @@ def log_sum(log_terms: Values, axis: int = -1) -> Values:
     peak = np.max(log_terms, axis=axis, keepdims=True, initial=-np.inf)
     peak = np.where(np.isfinite(peak), peak, 0.0)
     return log(np.exp(log_terms - peak).sum(axis=axis)) + peak.squeeze(axis)
+
+
+def in_chunks(function: Callable[[Values], Values], values: Values) -> Values:
+    """`function` along a long last axis, in pieces whose temporaries stay in the CPU's cache."""
+    pieces = range(0, max(values.shape[-1], 1), _CHUNK)
+    return np.concatenate([function(values[..., i : i + _CHUNK]) for i in pieces], axis=-1)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -95,3 +96,15 @@ def beta_cdf(a: Fraction | int, b: Fraction | int, x: Fraction) -> Precise:
     if a.denominator == b.denominator == 1 and affordable(n := int(a + b - 1), x):
         return binomial_sum(int(a), n, n, x)
     return real_beta_cdf(real(a), real(b), real(x), real(1 - x))
+
+
+def polish(function: Callable[[Any], Any], root: float) -> Any:
+    """A float's estimate of a simple root, taken to full precision by the secant method."""
+    previous, x = real(root), real(root) * (1 + real(10) ** -12)
+    f_previous = function(previous)
+    for _ in range(60):
+        f_x = function(x)
+        if f_x == f_previous or abs(x - previous) <= abs(x) * real(10) ** (20 - _WORKING_DIGITS):
+            break
+        previous, x, f_previous = x, x - f_x * (x - previous) / (f_x - f_previous), f_x
+    return x

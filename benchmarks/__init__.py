@@ -1,0 +1,1 @@
+"""Timings beside peers, and the checker's own error rates."""

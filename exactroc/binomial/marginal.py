@@ -1,0 +1,176 @@
+"""The chance of a count when θ has a prior: in floats, and precisely."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.densities import Beta
+from exactroc.core.priors import Piece, Prior, checked_prior
+from exactroc.numerics import precise
+from exactroc.numerics.arrays import Floats, Values
+from exactroc.numerics.beta import log_beta_between, log_beta_cdf, log_binomial_pmf, log_kernel
+from exactroc.numerics.decimals import Proportion, log_fraction, typed
+from exactroc.numerics.precise import Precise, alike, real
+
+# Rising factorials of this length take about a millisecond in integers.
+_MOST_FACTORS = 1000
+
+
+def checked_proportion_prior(name: str, prior: Any) -> Prior:
+    for piece in checked_prior(name, prior).pieces:
+        if not (isinstance(piece.density, Beta | None) and 0 <= piece.low <= piece.high <= 1):
+            allowed = "a prior on a proportion, made of Beta and of Point in [0, 1]"
+            raise ValueError(checks.complaint(name, prior, allowed))
+    checked: Prior = prior
+    return checked
+
+
+class Part(NamedTuple):
+    """A `Piece` in fractions: Beta(a, b) on [low, high], or with a = b = 0 a point."""
+
+    low: Fraction
+    high: Fraction
+    a: Fraction
+    b: Fraction
+    weight: Fraction
+    divisors: tuple[tuple[Part, ...], ...]
+
+    def mirrored(self) -> Part:
+        return self._replace(low=1 - self.high, high=1 - self.low, a=self.b, b=self.a)
+
+    @property
+    def untruncated(self) -> Part:
+        return self._replace(low=Fraction(0), high=Fraction(1))
+
+    def log_marginal(self, y: Values, n: Values) -> Floats:
+        """log ∫ P(Y = y | θ) dθ over this part, before its weight; y need not be whole."""
+        low, high = Proportion.of(self.low), Proportion.of(self.high)
+        if not self.a:
+            return np.asarray(log_binomial_pmf(y, n, low))
+        a, b = float(self.a), float(self.b)
+        after = a + y, b + (n - y)
+        # Likelihood × prior / posterior at any θ. Near the posterior mean nothing large cancels.
+        theta = Proportion(*((shape + 0.5) / (a + b + n + 1) for shape in after))
+        value = log_binomial_pmf(y, n, theta) + log_kernel(a, b, theta) - log_kernel(*after, theta)
+        if self.low == 0:
+            return np.asarray(value if self.high == 1 else value + log_beta_cdf(*after, high))
+        if self.high == 1:
+            return np.asarray(value + log_beta_cdf(after[1], after[0], low.flipped))
+        return np.asarray(value + log_beta_between(*after, low, high, float(self.high - self.low)))
+
+    def precise_sequence(self, y: int, n: int) -> Precise:
+        """The weighted chance of one particular sequence with y successes in n trials."""
+        if self.a:
+            a, b = self.a + y, self.b + n - y
+            part = self._replace(a=a, b=b)
+            part = part.mirrored() if self.low > a / (a + b) else part  # subtract small tails
+            high, low = alike(*(precise.beta_cdf(part.a, part.b, x) for x in (part.high, part.low)))
+            factors = [_beta_ratio(self.a, self.b, y, n), high - low]
+        else:
+            number = Fraction if precise.affordable(n, self.low) else real
+            factors = [number(self.low) ** y, number(1 - self.low) ** (n - y)]
+        divisors = (1 / _precise_total(divisor) for divisor in self.divisors)
+        return math.prod(alike(*factors, self.weight, *divisors))
+
+
+def _beta_ratio(a: Fraction, b: Fraction, y: int, n: int) -> Precise:
+    """B(a + y, b + n − y) / B(a, b)."""
+    if n > _MOST_FACTORS:
+        after = precise.log_beta_function(real(a + y), real(b + n - y))
+        return precise.context().exp(after - precise.log_beta_function(real(a), real(b)))
+    unit = math.lcm(a.denominator, b.denominator)
+
+    def rising(x: Fraction, count: int) -> int:
+        return math.prod(range(int(x * unit), int((x + count) * unit), unit))
+
+    return Fraction(rising(a, y) * rising(b, n - y), rising(a + b, n))
+
+
+@lru_cache(maxsize=256)
+def _precise_total(parts: tuple[Part, ...]) -> Precise:
+    return sum(alike(*(part.precise_sequence(0, 0) for part in parts)))
+
+
+@lru_cache(maxsize=256)
+def _log_total(parts: tuple[Part, ...]) -> float:
+    return float(Marginal(parts).log_probability(0, 0))
+
+
+def _parts(pieces: Iterable[Piece]) -> tuple[Part, ...]:
+    """The pieces in a standard form, in which a symmetric prior equals its mirror image."""
+    parts = []
+    for piece in pieces:
+        shapes = (piece.density.a, piece.density.b) if isinstance(piece.density, Beta) else (0, 0)
+        divisors = tuple(min(d, _mirrored(d)) for d in map(_parts, piece.divisors))
+        low, high, a, b = map(typed, (piece.low, piece.high, *shapes))
+        parts.append(Part(low, high, a, b, piece.weight, divisors))
+    return tuple(sorted(parts))
+
+
+def _mirrored(parts: Iterable[Part]) -> tuple[Part, ...]:
+    return tuple(sorted(part.mirrored() for part in parts))
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """The distribution of the count under a prior."""
+
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, prior: Prior) -> Marginal:
+        return cls(_parts(prior.pieces))
+
+    @classmethod
+    def at(cls, theta: Fraction) -> Marginal:
+        return cls((Part(theta, theta, Fraction(0), Fraction(0), Fraction(1), ()),))
+
+    def mirrored(self) -> Marginal:
+        return Marginal(_mirrored(self.parts))
+
+    @property
+    def support(self) -> tuple[Fraction, Fraction]:
+        return self.parts[0].low, max(part.high for part in self.parts)
+
+    @cached_property
+    def log_factors(self) -> list[float]:
+        return [log_fraction(p.weight) - sum(map(_log_total, p.divisors)) for p in self.parts]
+
+    def log_probability(self, y: Values, n: Values) -> Floats:
+        """log P(Y = y), which is the marginal likelihood."""
+        total = None
+        for part, log_factor in zip(self.parts, self.log_factors, strict=True):
+            term = part.log_marginal(y, n) + log_factor
+            total = term if total is None else np.logaddexp(total, term)
+        return np.full(np.shape(y + n), -np.inf) if total is None else total
+
+    def precise_sequence(self, y: int, n: int) -> Precise:
+        """P(Y = y) without its binomial coefficient."""
+        return sum(alike(*(part.precise_sequence(y, n) for part in self.parts)))
+
+    def without_common_mass(self, other: Marginal) -> tuple[Marginal, Marginal]:
+        """Both priors, less the stretches on which they are the same."""
+        ends = sorted({end for part in self.parts + other.parts for end in part[:2]})
+
+        def stretches(marginal: Marginal) -> Counter[Part]:
+            points = Counter(part for part in marginal.parts if not part.a)
+            return points + Counter(
+                part._replace(low=low, high=high)
+                for part in marginal.parts
+                for low, high in pairwise(ends)
+                if part.low <= low and high <= part.high
+            )
+
+        mine, theirs = stretches(self), stretches(other)
+        first, second = (tuple(sorted(rest.elements())) for rest in (mine - theirs, theirs - mine))
+        return Marginal(first), Marginal(second)

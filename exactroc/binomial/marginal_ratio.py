@@ -1,0 +1,165 @@
+"""The Bayes factor as evidence.
+
+Whatever the prior, BF10 falls and then rises in y, since the binomial kernel is totally positive.
+The upper tail starts at the bottom of that valley.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from exactroc.binomial.evidence import Bar, Evidence, coarse_to_fine, rounding_bound
+from exactroc.binomial.marginal import Marginal
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values
+from exactroc.numerics.beta import log_kernel
+from exactroc.numerics.decimals import Proportion, floor_of
+from exactroc.numerics.precise import Precise, alike, compare
+from exactroc.numerics.search import first_passing
+
+
+@dataclass(frozen=True)
+class MarginalRatio(Evidence):
+    """BF10 = P(y | H1) / P(y | H0), for any two priors."""
+
+    null: Marginal
+    alternative: Marginal
+    rough_guess = True
+
+    @staticmethod
+    def of(null: Marginal, alternative: Marginal) -> MarginalRatio:
+        first, *others = alternative.parts
+        plain = not others and first == first.untruncated
+        point = null.support[0] == null.support[1]
+        return (DensityRatio if plain and point else MarginalRatio)(null, alternative)
+
+    def mirrored(self) -> MarginalRatio:
+        return type(self)(self.null.mirrored(), self.alternative.mirrored())
+
+    @cached_property
+    def only_rises(self) -> bool:
+        return self.alternative.support[0] >= self.null.support[1]
+
+    @cached_property
+    def _shapes(self) -> float:
+        """The priors' worth in observations, which adds to n in the rounding error."""
+        return float(max(part.a + part.b for part in self.null.parts + self.alternative.parts))
+
+    def estimate(self, y: Ints, n: Values) -> tuple[Floats, Floats]:
+        top, bottom = self.alternative.log_probability(y, n), self.null.log_probability(y, n)
+        magnitude = np.abs(top) + np.abs(bottom) + 2 * self._largest_factor
+        return top - bottom, len(self.alternative.parts) * rounding_bound(
+            magnitude, n + self._shapes
+        )
+
+    @cached_property
+    def _largest_factor(self) -> float:
+        return max(map(abs, self.null.log_factors + self.alternative.log_factors))
+
+    def precise(self, y: int, n: int) -> Precise:
+        top, bottom = alike(
+            self.alternative.precise_sequence(y, n), self.null.precise_sequence(y, n)
+        )
+        return top / bottom
+
+    def guess(self, cut: Floats, n: Ints) -> Floats:
+        p, q = Proportion.of(self.null.support[1])
+        return np.asarray(n * p + np.sqrt(n * p * q * np.maximum(2 * cut + np.log(n), 1)))
+
+    def start(self, n: Ints) -> Ints:
+        if self.only_rises:
+            return super().start(n)
+        return _valleys(self, n.astype(np.int64).tobytes()).reshape(n.shape)
+
+    def find_valleys(self, n: Ints, guess: Floats | None) -> Ints:
+        """The first y whose successor has a larger Bayes factor, or n."""
+
+        def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
+            size = n[rows, None]
+            strength, error = self.estimate(np.concatenate([y, y[:, -1:] + 1], axis=1), size)
+            with np.errstate(invalid="ignore"):
+                step = np.diff(strength, axis=1)
+            # The window repeats its last y where it runs out of outcomes.
+            step = np.where(y == y[:, -1:], step[:, -1:], step)
+            rises = step > 0
+            for i, j in np.argwhere(np.abs(step) < error[:, 1:] + error[:, :-1]):
+                k, m = int(y[i, j]), int(size[i, 0])
+                rises[i, j] = compare(self.precise(k + 1, m), self.precise(k, m)) > 0
+            return rises, step
+
+        near: Values = n * float(sum(self.null.support) / 2) if guess is None else guess[0]
+        return first_passing(probe, np.zeros_like(n), n - 1, near)[None]
+
+    def informative_from(self, n: Ints) -> Ints:
+        if self.alternative.support == self.null.support:  # one point against itself
+            return n + 1
+        if any(part.high > 0 and part.low < 1 for part in self.alternative.parts):
+            return self.start(n)
+        return np.asarray(self.first_past([Bar(Fraction(0), strict=True)], n)[0])
+
+    def order_by_symmetry(self, y: Ints, other: Any, other_y: Ints, n: int) -> Floats:
+        """Two tails may rest on the same H0, and on H1s that differ only far from the data.
+
+        Their Bayes factors then agree to hundreds of digits, but what differs compares in floats.
+        """
+        null, alternative, shift = other.null, other.alternative, Fraction(0)
+        shapes = {part[2:4] for part in self.alternative.parts}
+        if len(shapes) == 1 and all(shape := shapes.pop()):
+            # Beta(a, b) at y has the posterior of Beta(b, a) at y + a − b.
+            shift = shape[0] - shape[1]
+            null, alternative = (
+                Marginal(tuple(sorted(p._replace(a=p.b, b=p.a) for p in m.parts)))
+                for m in (null, alternative)
+            )
+        if null != self.null or shift.denominator != 1:
+            return np.full(y.shape, np.nan)
+        order = np.zeros(y.shape)
+        if alternative != self.alternative:
+            rest = self.alternative.without_common_mass(alternative)
+            mine, theirs = (marginal.log_probability(y, n) for marginal in rest)
+            larger = np.maximum(mine, theirs)
+            with np.errstate(invalid="ignore"):
+                clear = np.abs(mine - theirs) > 4 * rounding_bound(larger, n + self._shapes)
+                order = np.where(clear, np.sign(mine - theirs), np.nan)
+        return np.where(y + int(shift) == other_y, order, np.nan)
+
+
+@lru_cache(maxsize=16)
+def _valleys(ratio: MarginalRatio, n: bytes) -> Ints:
+    """Rejection, acceptance and every threshold share this search."""
+    return np.asarray(coarse_to_fine(ratio.find_valleys, np.frombuffer(n, dtype=np.int64))[0])
+
+
+class DensityRatio(MarginalRatio):
+    """A beta prior against a point null: BF10 = prior density / posterior density, at the null."""
+
+    rough_guess = False
+
+    @cached_property
+    def _constants(self) -> tuple[float, float, Proportion, float]:
+        (part,) = self.alternative.parts
+        a, b, theta = float(part.a), float(part.b), Proportion.of(self.null.support[0])
+        return a, b, theta, float(log_kernel(a, b, theta))
+
+    def estimate(self, y: Ints, n: Values) -> tuple[Floats, Floats]:
+        a, b, theta, before = self._constants
+        after = log_kernel(a + y, b + (n - y), theta)
+        return before - after, rounding_bound(np.abs(after) + abs(before), n + (a + b))
+
+    def start(self, n: Ints) -> Ints:
+        # BF10 rises from y to y + 1 when (a + y)/(b + n − y − 1) exceeds the null's odds.
+        (part,), null = self.alternative.parts, self.null.support[0]
+        last_fall = floor_of(null, n, null * (part.a + part.b - 1) - part.a)
+        return np.minimum(np.maximum(last_fall + 1, 0), n)
+
+    def guess(self, cut: Floats, n: Ints) -> Floats:
+        a, b, (p, q), before = self._constants
+        total = n + (a + b)
+        variance = total * (p * q)
+        z2 = np.maximum(2 * (cut - before) + np.log(variance / (2 * math.pi)), 0)
+        return np.asarray(total * p - a + np.sqrt(z2 * variance) + (z2 + 3) * ((q - p) / 6))

@@ -1,0 +1,94 @@
+"""The p-value on one count."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from exactroc.binomial.base import EvidenceTest, checked_counts
+from exactroc.binomial.evidence import Bar, Boundary, Evidence
+from exactroc.binomial.paired import Blaker, MinimumLikelihood
+from exactroc.binomial.tails import HALF, ExactTail, MidTail, ScoreTail, Tail, WaldTail
+from exactroc.core import checks
+from exactroc.core.families import DirectedPValueTest
+from exactroc.core.protocols import Span
+from exactroc.numerics.arrays import Values, unwrap
+from exactroc.numerics.decimals import Number, typed
+
+_TAILS: dict[str, type[Tail]] = {
+    "central": ExactTail,
+    "minlike": ExactTail,
+    "blaker": ExactTail,
+    "midp": MidTail,
+    "score": ScoreTail,
+    "wald": WaldTail,
+}
+_PAIRED: dict[str, type[Tail]] = {"minlike": MinimumLikelihood, "blaker": Blaker}
+
+
+@dataclass(frozen=True, repr=False)
+class PValue(EvidenceTest, DirectedPValueTest):
+    """Reject H0: θ = null when p ≤ alpha, and otherwise accept it.
+
+    A tie is decided exactly, and rejects.
+
+    Parameters
+    ----------
+    alpha : float
+    null : float
+    alternative : {"two-sided", "less", "greater"}
+    method : {"central", "minlike", "blaker", "midp", "score", "wald"}
+        "central" is twice the smaller tail, capped at 1. "minlike" sums the outcomes no likelier
+        than y, as scipy's `binomtest` does, and "blaker" those whose smaller tail is no larger.
+        One-sided, these three are the same. "midp" counts half of P(Y = y). "score" and "wald" are
+        z-tests, with the standard error at the null and at the estimate.
+    upper_share : float
+        The part of alpha spent on the upper tail: Rice and Gaines's (1994) directed test, with
+        p = min(lower tail / (1 − upper_share), upper tail / upper_share, 1).
+
+    Examples
+    --------
+    Are 15 heads in 20 flips too many for a fair coin?
+
+    >>> test = PValue(0.05)
+    >>> round(test.pvalue(15, 20), 4), test.decide(15, 20)
+    (0.0414, Decision.REJECT)
+    """
+
+    alpha: Number = 0.05
+    _: KW_ONLY
+    null: Number = 0.5
+    alternative: str = "two-sided"
+    method: str = "central"
+    upper_share: Number = 0.5
+
+    def __post_init__(self) -> None:
+        self._check_cut()
+        checks.store(self, null=checks.probability("null", self.null))
+        if checks.choice("method", self.method, _TAILS) in _PAIRED and self.upper_share != 0.5:
+            allowed = f"0.5 with method={self.method!r}, which does not split alpha"
+            raise ValueError(checks.complaint("upper_share", self.upper_share, allowed))
+
+    def pvalue(self, y: Any, n: Any) -> Values:
+        """The p-value of y successes in n trials. Both broadcast."""
+        return unwrap(self._evidence_column(*checked_counts(y, n)))
+
+    @property
+    def null_range(self) -> tuple[Number, Number]:
+        return self.null, self.null
+
+    def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
+        return None if self.method in _PAIRED else super().retuned_by_tail(lower, upper)
+
+    @cached_property
+    def _tails(self) -> tuple[Evidence | None, Evidence | None]:
+        null = typed(self.null)
+        # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
+        if self.method in _PAIRED and self.alternative == "two-sided" and null != HALF:
+            return _PAIRED[self.method](1 - null), _PAIRED[self.method](null)
+        tail, (lower, upper) = _TAILS[self.method], self.shares
+        return tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None
+
+    @cached_property
+    def _reject_boundaries(self) -> tuple[Boundary, Boundary]:
+        bar, (lower, upper) = Bar(1 / typed(self.alpha), strict=False), self._tails
+        return Boundary(lower, bar, mirrored=True), Boundary(upper, bar, mirrored=False)
