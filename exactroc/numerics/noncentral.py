@@ -1,0 +1,201 @@
+"""The noncentral t distribution of T = (Z + λ)/S, in logs. df = inf gives the normal.
+
+With ρ = t/√(ν + t²), the density at t over the central density is
+
+    LR(λ) = exp(−λ²/2) · E exp(λρχ),   χ on k = ν + 1 degrees of freedom.
+
+The same expression with k = ν is proportional to the density of tS − Z at λ, whose integral up to
+λ is P(T > t). So one function gives likelihoods and tails, at every size.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from exactroc.numerics.arrays import Floats, Ints, Values, log
+from exactroc.numerics.beta import log_beta_cdf
+from exactroc.numerics.chi import Correction
+from exactroc.numerics.decimals import Proportion
+from exactroc.numerics.quadrature import in_batches, log_integral
+from exactroc.numerics.search import rising_root
+
+BATCH = 256
+LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+# Squares of these still fit in a float.
+LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
+# A normal curve has fallen by e^-40 this many standard deviations from its peak.
+_REACH = 9.0
+_AROUND_PEAK = np.array([-8.0, -3.0, 0.0, 3.0, 8.0])
+_FROM_EDGE = np.array([12.0, 40.0])
+
+
+class Likelihood:
+    """The likelihood of λ, for one t to a row. It is log-concave.
+
+    With `tail=True` it is the density of tS − Z instead.
+    """
+
+    def __init__(self, t: Floats, df: Floats, *, tail: bool = False) -> None:
+        self.t, self._normal = t, bool(np.isinf(df).any())
+        spread = t * t / df
+        self.centre, self.sd = t, np.sqrt(1 + spread / 2)
+        # The curvature of the log is at least 1/(1 + spread) everywhere.
+        self.reach = _REACH * np.sqrt(1 + spread)
+        if not self._normal:
+            k = df if tail else df + 1
+            self.centre = t * np.sqrt(k / df)
+            self._correction = Correction(k)
+            rho = t / np.sqrt(df + t * t)
+            columns = [k, rho / (2 * np.sqrt(k)), rho * np.sqrt(k), 1 / (1 + spread)]
+            self._columns = np.array([*columns, np.log1p(spread)])[:, :, None]
+
+    def _laplace(self, sinh: Floats, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        """a, e^−|a|, and the log of the factor that turns the peak of E exp(λρχ) into its value."""
+        a, cosh = np.arcsinh(sinh), np.sqrt(1 + sinh * sinh)
+        factor = self._correction(sinh / cosh, rows) - (a + np.log(cosh)) / 2
+        return a, 1 / (cosh + np.abs(sinh)), factor
+
+    def log_ratio(self, shift: Floats, rows: Ints) -> Floats:
+        """log LR(λ), which keeps its digits near λ = 0."""
+        if self._normal:
+            return shift * (self.t[rows, None] - shift / 2)
+        k, to_sinh, _, cos_squared, _ = self._columns[:, rows]
+        sinh = shift * to_sinh
+        a, decay, factor = self._laplace(sinh, rows)
+        # For λρ > 0 the peak holds exp(λ²ρ²/2), which is cancelled here by hand.
+        square = shift * shift * np.where(sinh > 0, cos_squared, 1.0)
+        return np.asarray(k * (a + sinh * decay) - square / 2 + factor)
+
+    def log_shape(self, shift: Floats, rows: Ints) -> Floats:
+        """log LR(λ) − (k/2) log(1 + t²/ν), which keeps its digits near the peak."""
+        if self._normal:
+            return -((shift - self.t[rows, None]) ** 2) / 2
+        k, to_sinh, rho_root_k, cos_squared, log_secant = self._columns[:, rows]
+        a, decay, factor = self._laplace(shift * to_sinh, rows)
+        normal_part = shift * cos_squared - rho_root_k * np.where(a > 0, decay, 1 / decay)
+        chi_part = 2 * a - log_secant
+        return np.asarray(factor - (normal_part**2 + k * (np.expm1(chi_part) - chi_part)) / 2)
+
+    def _slope(self, shift: Floats) -> Floats:
+        """About the derivative of the log."""
+        if self._normal:
+            return self.t - shift
+        _, to_sinh, rho_root_k, cos_squared, _ = self._columns[:, :, 0]
+        return np.asarray(rho_root_k * np.exp(-np.arcsinh(shift * to_sinh)) - shift * cos_squared)
+
+    def breaks(self, low: Values, high: Values, marks: Floats | None = None) -> Floats:
+        """Panels for integrating over [low, high], against a weight whose features are `marks`."""
+        nearest = np.minimum(np.maximum(self.centre, low), high)
+        slope = self._slope(nearest)
+        e_fold = np.copysign(1 / (np.abs(slope) + 4 / self.sd), -slope)
+        outside = (nearest != self.centre)[:, None]
+        points = [
+            self.centre[:, None] + self.sd[:, None] * _AROUND_PEAK,
+            nearest[:, None] + outside * e_fold[:, None] * _FROM_EDGE,
+        ]
+        first = last = nearest
+        if marks is not None:
+            points.append(marks)
+            middle = np.minimum(np.maximum(marks.mean(axis=1), low), high)
+            first, last = np.minimum(nearest, middle), np.maximum(nearest, middle)
+        # The second term keeps a width where the first is lost to rounding.
+        first = np.maximum(first - self.reach - 1e-9 * np.abs(first), low)[:, None]
+        last = np.minimum(last + self.reach + 1e-9 * np.abs(last), high)[:, None]
+        inner = np.minimum(np.maximum(np.hstack(points), first), last)
+        return np.sort(np.hstack([first, inner, last]), axis=1)
+
+
+def log_density_scale(df: Floats) -> Floats:
+    """What turns `Likelihood.log_shape` into the log density of T."""
+    half = np.minimum(df, 1e30) / 2
+    return np.asarray(np.log(special.poch(half, 0.5) / np.sqrt(half)) - LOG_SQRT_2PI)
+
+
+def log_central_tail(t: Floats, df: Values) -> Floats:
+    """log P(T > t) at λ = 0."""
+    if np.isinf(df).any():
+        return np.asarray(special.log_ndtr(-t))
+    smaller = special.stdtr(df, -np.abs(t))
+    result = np.where(t > 0, log(smaller), np.log1p(-smaller))
+    deep = (smaller < 1e-100) & (t > 0)
+    if deep.any():
+        df, t = np.broadcast_to(df, t.shape)[deep], t[deep]
+        # Past LARGEST_T the tail is a power law.
+        held = np.minimum(t, LARGEST_T)
+        x = Proportion(df / (df + held**2), held**2 / (df + held**2))
+        result[deep] = log_beta_cdf(df / 2, 0.5, x) - math.log(2) - df * np.log(t / held)
+    return np.asarray(result)
+
+
+def _integrated_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
+    density = Likelihood(np.clip(t, -LARGEST_T, LARGEST_T), df, tail=True)
+    below = shift < density.centre  # the smaller side is the one integrated
+    breaks = density.breaks(np.where(below, -np.inf, shift), np.where(below, shift, np.inf))
+    smaller = np.minimum(log_integral(density.log_shape, breaks) - LOG_SQRT_2PI, -1e-300)
+    return np.where(below, smaller, np.log1p(-np.exp(np.minimum(smaller, -1e-3))))
+
+
+def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
+    """log P(T > t), for finite t and flat arrays of one length."""
+    if np.isinf(df).any():
+        return np.asarray(special.log_ndtr(shift - t))
+    if not shift.any():
+        return log_central_tail(t, df)
+    # scipy's series is quick, but its absolute error grows with df (6e-9 at 1e9), and small tails
+    # come out as NaN. It is kept where it has ten digits.
+    plain = (np.abs(shift) < 30) & (df < 1e5) & (np.abs(t) < 1e3)
+    tail = special.nctdtr(df, -shift, -t, out=np.zeros(len(t)), where=plain)
+    result, rest = log(np.fmax(np.minimum(tail, 1), 0)), ~(tail > 1e-7 * np.maximum(df, 30))
+    if rest.any():
+        result[rest] = in_batches(_integrated_log_tail, BATCH, t[rest], df[rest], shift[rest])
+    return np.asarray(result)
+
+
+def _root_near(rising: Callable[[Floats, Ints], Floats], guess: Floats, scale: Floats) -> Floats:
+    """The root of a rising function, which probably lies within `scale` of `guess`."""
+    start, unit = np.arcsinh(guess), scale / np.hypot(1, guess)
+
+    def at(steps: Floats, rows: Ints) -> Floats:
+        return np.asarray(np.sinh(np.clip(start[rows] + unit[rows] * steps, -700, 700)))
+
+    rows = every = np.arange(len(guess))
+    width = np.ones(len(guess))
+    while rows.size:
+        both = np.r_[rows, rows]
+        ends = rising(at(np.r_[-width[rows], width[rows]], both), both).reshape(2, -1)
+        rows = rows[((ends[0] > 0) | (ends[1] < 0)) & (width[rows] * unit[rows] < 1400)]
+        width[rows] *= 8
+    return at(rising_root(lambda steps, i: rising(at(steps, i), i), -width, width, 1e-13), every)
+
+
+def upper_quantile(log_p: Floats, df: Floats, shift: Floats) -> Floats:
+    """The t at which log P(T > t) = log_p, for flat arrays of one length; −inf from log_p = 0."""
+    if np.isinf(df).any():
+        return np.asarray(shift - special.ndtri_exp(np.minimum(log_p, 0)))
+    high = log_p > -math.log(2)
+    if high.any():
+        t, certain = np.full(len(df), -np.inf), log_p >= 0
+        t[~high] = upper_quantile(log_p[~high], df[~high], shift[~high])
+        high &= ~certain
+        other = np.minimum(np.log(-np.expm1(log_p[high])), -math.log(2))
+        t[high] = -upper_quantile(other, df[high], -shift[high])
+        return t
+    t = -special.stdtrit(df, np.exp(np.maximum(log_p, -200)))
+    rest = (shift != 0) | ~(np.abs(log(special.stdtr(df, -t)) - log_p) < 1e-13)
+    if rest.any():
+        log_p, df, shift = log_p[rest], df[rest], shift[rest]
+        sd = np.sqrt(1 + shift * shift / (2 * df))
+        guess = shift + sd * t[rest]
+        t[rest] = _root_near(lambda x, i: log_p[i] - log_tail(x, df[i], shift[i]), guess, sd)
+    return np.asarray(t)
+
+
+def shift_with_tail(log_p: float, t: Floats, df: Floats) -> Floats:
+    """The λ at which log P(T > t) = log_p."""
+    z = special.ndtri_exp(log_p)
+    if np.isinf(df).any():
+        return np.asarray(t + z)
+    sd = np.sqrt(1 + t * t / (2 * df))
+    return _root_near(lambda x, i: log_tail(t[i], df[i], x) - log_p, t + sd * z, sd)

@@ -1,0 +1,99 @@
+"""What the four tests on t share."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.decision import decisions_from
+from exactroc.core.families import Tunable
+from exactroc.numerics import intervals
+from exactroc.numerics.arrays import Bools, Floats, Values
+from exactroc.numerics.decimals import Number, typed
+from exactroc.ttest.design import Sizes
+from exactroc.ttest.effects import MAX_EFFECT
+from exactroc.ttest.evidence import Evidence
+from exactroc.ttest.model import TModel
+
+MAX_T = 1e100
+# With this many t for each n, finding the regions is quicker than weighing every t.
+_MANY = 400
+# Evidence this close to a cut equals it, as a symmetric directional Bayes factor is 1 at t = 0.
+TIE = 1e-14
+
+
+def check_effect_range(name: str, ends: tuple[Number, Number]) -> None:
+    finite = [abs(end) for end in map(float, ends) if np.isfinite(end)]
+    if not finite or max(finite) > MAX_EFFECT:
+        allowed = f"a pair within ±{MAX_EFFECT}, of which one end may be infinite"
+        raise ValueError(checks.complaint(name, ends, allowed))
+
+
+class TTest(Tunable):
+    """A test whose outcome is t. Subclasses call `_check_design`."""
+
+    groups: int
+    ratio: Number
+    known_variance: bool
+
+    def _check_design(self) -> None:
+        groups = checks.whole("groups", self.groups, 1, 2)
+        ratio = checks.number("ratio", self.ratio, 1e-9, 1e9, closed=True)
+        if groups == 1 and ratio != 1:
+            raise ValueError(checks.complaint("ratio", ratio, "1 unless groups=2"))
+        known = checks.flag("known_variance", self.known_variance)
+        checks.store(self, groups=groups, ratio=ratio, known_variance=known)
+
+    @cached_property
+    def model(self) -> TModel:
+        return TModel(self.groups, typed(self.ratio), self.known_variance)
+
+    @property
+    @abstractmethod
+    def evidence(self) -> Evidence:
+        """The strength of each t against H0."""
+
+    @property
+    def tail_cuts(self) -> tuple[float, float]:
+        """The strengths that reject H0 on the low side and on the high side."""
+        return (self.cut,) * 2
+
+    def rejection(self, sizes: Sizes) -> tuple[Floats, Floats]:
+        """RL and RU at each size."""
+        return self.evidence.tails(*self.tail_cuts, sizes, np.arange(len(sizes)))
+
+    @abstractmethod
+    def acceptance(self, sizes: Sizes) -> Floats:
+        """The t that accept H0 at each size, unless they reject it."""
+
+    @abstractmethod
+    def _judge(self, t: Floats, sizes: Sizes) -> tuple[Bools, Bools]:
+        """Whether each t rejects H0, and whether it accepts H0."""
+
+    @abstractmethod
+    def findings(self, t: float, n: int) -> dict[str, Any]:
+        """What an analyst would report, by name."""
+
+    def _checked_data(self, t: Any, n: Any) -> tuple[Floats, Sizes, tuple[int, ...]]:
+        """t and its sizes as flat arrays, and the shape to give back."""
+        t, n = checks.reals("t", t, -MAX_T, MAX_T), self.model.checked(n)
+        shape = checks.broadcast(t=t.shape, n=n.shape)
+        if t.shape != n.shape:
+            t, n = np.broadcast_arrays(t, n)
+        return t.ravel(), self.model.sizes(n.ravel()), shape
+
+    def decide(self, t: Any, n: Any, /) -> Values:
+        """The `Decision` on one t, or an integer array for many. `n` is group 1's size."""
+        t, sizes, shape = self._checked_data(t, n)
+        t = np.clip(t, -sizes.farthest, sizes.farthest) if self.evidence.searched else t
+        if len(t) >= _MANY and len(t) >= _MANY * np.size(n):
+            ns = self.model.checked(n)
+            distinct = self.model.sizes(ns.ravel())
+            row = np.broadcast_to(np.arange(ns.size).reshape(ns.shape), shape).ravel()
+            sets = intervals.union(*self.rejection(distinct)), self.acceptance(distinct)
+            reject, accept = (intervals.holds(each[row], t[:, None]) for each in sets)
+        else:
+            reject, accept = self._judge(t, sizes)
+        return decisions_from(reject.reshape(shape), accept.reshape(shape))

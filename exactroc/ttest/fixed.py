@@ -1,0 +1,80 @@
+"""The regions at fixed sample sizes, and their probabilities under the noncentral t."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactroc.core.decision import REJECTION, Region
+from exactroc.core.families import PValueTest
+from exactroc.core.protocols import Mass
+from exactroc.numerics import intervals
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.ttest.regions import FIXED_ERROR, RegionsOfT
+from exactroc.ttest.size import largest_rate
+from exactroc.ttest.truth import Effect, FixedEffect
+
+if TYPE_CHECKING:
+    from exactroc.ttest.base import TTest
+
+
+class FixedRegions(RegionsOfT):
+    """A test at an array of fixed n."""
+
+    def __init__(self, test: TTest, n: Ints) -> None:
+        distinct, row = np.unique(n, return_inverse=True) if n.ndim else (n[None], np.array(0))
+        super().__init__(test, distinct)
+        self.row = row.reshape(n.shape)
+
+    def under(self, truth: Effect) -> Mass:
+        row, which = self.row, np.arange(math.prod(truth.shape)).reshape(truth.shape)
+        if row.shape != which.shape:
+            row, which = np.broadcast_arrays(row, which)
+        return _FixedMass(self, truth, row, which)
+
+    def _rejection_rate(self, effects: Floats, rows: Ints) -> Floats:
+        which = np.arange(effects.size).reshape(effects.shape)
+        row = np.broadcast_to(rows[:, None], effects.shape)
+        return np.exp(_FixedMass(self, FixedEffect(effects), row, which).log_reject())
+
+    def _largest_rates(self) -> Floats:
+        if isinstance(self.test, PValueTest):
+            return np.full(self.row.shape, float(self.test.alpha))
+        low, high = self.test.evidence.low, self.test.evidence.high
+        rows = np.arange(len(self.sizes))
+        ends = np.tile(np.unique([low, high]), (len(rows), 1))
+        # By total positivity the chance of two tails has no peak, so it is largest at an end.
+        size = self._rejection_rate(ends, rows).max(axis=1)
+        owner, first, last = intervals.listed(intervals.union(*self._rejection.values()))
+        for row in np.unique(owner[np.isfinite(first) & np.isfinite(last)]):
+            rate = partial(self._rejection_rate, rows=np.array([row]))
+            size[row] = largest_rate(rate, self.test, self.sizes.root_n[row])
+        return np.asarray(size[self.row])
+
+
+@dataclass(frozen=True, eq=False)
+class _FixedMass(Mass):
+    regions: FixedRegions
+    truth: Effect
+    row: Ints
+    which: Ints
+    error: float = FIXED_ERROR
+    _logs: dict[Region, Floats] = field(default_factory=dict)
+
+    def _log_of(self, region: Region) -> Floats:
+        if region not in self._logs:
+            row = self.row.ravel()
+            sets, sizes = self.regions.sets(region)[row], self.regions.sizes[row]
+            logs = self.truth.log_mass(sets, sizes, self.which.ravel())
+            self._logs[region] = logs.reshape(self.row.shape)
+        return self._logs[region]
+
+    def of(self, region: Region) -> Any:
+        return np.exp(self._log_of(region))[..., None]
+
+    def log_reject(self) -> Floats:
+        return np.asarray(np.minimum(np.logaddexp(*map(self._log_of, REJECTION)), 0))

@@ -1,0 +1,85 @@
+"""A test's regions at many sample sizes: what fixed and sequential plans share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.decision import REJECTION, Region
+from exactroc.core.protocols import Regions, Span
+from exactroc.numerics import intervals
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.ttest.split import TSplit
+from exactroc.ttest.truth import Effect
+
+if TYPE_CHECKING:
+    from exactroc.ttest.base import TTest
+
+# What the tails and the edges of the regions are good to.
+FIXED_ERROR = 1e-11
+
+
+class RegionsOfT(Regions[Effect]):
+    """A test's regions at each of a flat array of sizes, worked out when first needed."""
+
+    def __init__(self, test: TTest, ns: Ints) -> None:
+        test.evidence.check_affordable(len(ns))
+        self.test, self.sizes = test, test.model.sizes(ns)
+
+    @cached_property
+    def _rejection(self) -> dict[Region, Floats]:
+        return dict(zip(REJECTION, self.test.rejection(self.sizes), strict=True))
+
+    @cached_property
+    def _others(self) -> dict[Region, Floats]:
+        sets = (self.test.acceptance(self.sizes), *self._rejection.values())
+        accept = intervals.combine(lambda accept, lower, upper: accept & ~lower & ~upper, *sets)
+        return {Region.ACCEPT: accept, Region.UNDECIDED: intervals.complement(*sets)}
+
+    def sets(self, region: Region) -> Floats:
+        """The region as `intervals`, one row for each size."""
+        return (self._rejection if region in REJECTION else self._others)[region]
+
+    def binding(self, region: Region) -> Floats:
+        """The part of `sets` in which the study ends with that decision, or goes on without."""
+        return self.sets(region)
+
+    @abstractmethod
+    def _largest_rates(self) -> Floats: ...
+
+    def size(self, *, exact: bool = False) -> Floats:
+        if exact:
+            raise ValueError(checks.complaint("exact", exact, "False for a t-test"))
+        return self._largest_rates()
+
+    def split(self, look: int) -> TSplit:
+        null = self.test.default_null
+        sets = {region: self.binding(region)[[look]] for region in Region}
+        shown = self.test.evidence.anchors[0] if null is None else float(null)
+        return TSplit(sets, self.sizes[[look]], shown)
+
+    def span(self, test: TTest) -> tuple[Span, Span]:
+        return self._tail_span(test, Region.REJECT_LOWER), self._tail_span(
+            test, Region.REJECT_UPPER
+        )
+
+    def _tail_span(self, test: TTest, region: Region) -> Span:
+        side = 1 if region == Region.REJECT_UPPER else -1
+        landscape = test.evidence.landscape(self.sizes)
+        edge = intervals.hull(self.sets(region))[side < 0]
+        has_tail = side * landscape.centre < np.inf
+        outermost = np.where(has_tail, landscape.heights[:, -(side > 0)], -np.inf)
+        weakest = np.where(has_tail, landscape.heights.min(axis=1), -np.inf)
+        kept = np.where(side * edge == np.inf, outermost, -np.inf)
+        rejected = np.where(side * edge == np.inf, np.inf, weakest)
+        # A tail that meets the other one has no kept outcome beside it.
+        other = intervals.hull(self.sets(REJECTION[side < 0]))[side > 0]
+        inner = np.isfinite(edge) & (edge != other) & has_tail
+        kept[inner] = test.evidence.strength(edge[inner], self.sizes[inner])
+        on_own_side = inner & (side * edge >= side * landscape.centre)
+        rejected[on_own_side] = kept[on_own_side]
+        return Span(float(kept.max()), float(rejected.min()))

@@ -1,0 +1,155 @@
+"""A test's verdict on one data set, from the raw samples or from a published t."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.decision import Decision
+from exactroc.core.display import Result, Summary
+from exactroc.numerics.arrays import Floats
+from exactroc.ttest.base import TTest
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Result):
+    """What a test makes of one data set.
+
+    Attributes
+    ----------
+    test : Test
+        The test, with the `groups` and `ratio` of the data. Give it to the verbs with n = `n1`.
+    t, df : float
+        With a known variance, t is z and df is inf.
+    n1 : int
+    n2 : int or None
+    d : float
+        The observed Cohen's d, t/√N.
+    decision : Decision
+    pvalue, bf10, log_bf10, interval
+        Those that the test has; the others are None.
+    """
+
+    test: TTest
+    t: float
+    df: float
+    n1: int
+    n2: int | None
+    d: float
+    decision: Decision
+    pvalue: float | None = None
+    bf10: float | None = None
+    log_bf10: float | None = None
+    interval: tuple[float, float] | None = None
+
+    def _summary(self) -> Summary:
+        names = ("t", "df", "d", "pvalue", "bf10", "log_bf10", "interval")
+        facts = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        sizes = f"n = {self.n1}" if self.n2 is None else f"n1 = {self.n1}, n2 = {self.n2}"
+        return Summary(f"{self.test}, {sizes}", facts | {"decision": self.decision.name.lower()})
+
+
+def _checked_test(test: Any) -> TTest:
+    if not isinstance(test, TTest):
+        raise TypeError(checks.complaint("test", test, "a test from exactroc.ttest"))
+    return test
+
+
+def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
+    """Apply a test to a t statistic and its group sizes.
+
+    Parameters
+    ----------
+    test : PValue, BayesFactor, CIRope or HDIRope
+    t : float
+        Student's t, with a pooled variance for two groups.
+    n1 : int
+    n2 : int, optional
+        Group 2's size. It replaces the test's `groups` and `ratio`, which otherwise hold.
+
+    Examples
+    --------
+    A paper reports t(53) = −1.2 for groups of 15 and 40. Is that evidence of no effect?
+
+    >>> from exactroc import ttest
+    >>> report = from_t(ttest.BayesFactor(3), -1.2, 15, 40)
+    >>> round(report.bf10, 3), report.decision
+    (0.531, Decision.UNDECIDED)
+    """
+    test, t, n1 = _checked_test(test), float(checks.number("t", t)), checks.whole("n1", n1)
+    if n2 is not None:
+        ratio = Fraction(checks.whole("n2", n2), n1)
+        test = dataclasses.replace(test, groups=2, ratio=ratio)  # type: ignore[type-var]
+    n = test.model.checked([n1])
+    sizes = test.model.sizes(n)
+    second = int(test.model.second_group(n)[0]) if test.groups == 2 else None
+    facts = float(sizes.df[0]), n1, second, t / float(sizes.root_n[0])
+    return Report(test, t, *facts, test.decide(t, n1), **test.findings(t, n1))
+
+
+def _checked_sample(name: str, values: Any) -> Floats:
+    sample = checks.reals(name, values)
+    if sample.ndim != 1 or not sample.size:
+        raise ValueError(checks.complaint(name, values, "a one-dimensional array of observations"))
+    return sample
+
+
+def _student_t(samples: list[Floats], sigma: float | None) -> float:
+    # A power of two rescales exactly, and keeps the squares within the range of a float.
+    exponent = math.frexp(max(np.abs(sample).max() for sample in samples))[1]
+    samples = [np.ldexp(sample, -exponent) for sample in samples]
+    if len(samples) == 2:  # a shared offset would cost the difference of means its digits
+        samples = [sample - samples[0][0] for sample in samples]
+    difference = samples[0].mean() - sum(sample.mean() for sample in samples[1:])
+    root_n = sum(1 / len(sample) for sample in samples) ** -0.5
+    if sigma is not None:
+        return math.ldexp(difference, exponent) / sigma * float(root_n)
+    if not any(np.ptp(sample) for sample in samples):
+        raise ValueError("the observations must vary, or t is undefined; these are all the same")
+    squares = sum(len(sample) * sample.var() for sample in samples)
+    return float(difference * root_n / np.sqrt(squares / sum(len(s) - 1 for s in samples)))
+
+
+def from_samples(
+    test: TTest, x: Any, y: Any = None, *, paired: bool = False, sigma: float | None = None
+) -> Report:
+    """Apply a test to raw observations. The effect is the mean of x, or of x minus that of y.
+
+    Parameters
+    ----------
+    test : PValue, BayesFactor, CIRope or HDIRope
+    x : array
+        To test it against a mean other than 0, subtract that mean.
+    y : array, optional
+        A second group, whose size replaces the test's `groups` and `ratio`.
+    paired : bool
+        Test the differences x − y as one sample.
+    sigma : float, optional
+        The standard deviation, for a test with `known_variance=True`.
+
+    Examples
+    --------
+    >>> from exactroc import ttest
+    >>> before, after = [12.1, 14.3, 11.8, 13.5, 12.9], [13.0, 14.9, 12.1, 14.6, 13.2]
+    >>> report = from_samples(ttest.PValue(), after, before, paired=True)
+    >>> round(report.t, 3), round(report.pvalue, 4)
+    (4.0, 0.0161)
+    """
+    if _checked_test(test).known_variance != (sigma is not None):
+        allowed = "given for a test with known_variance=True, and only then"
+        raise ValueError(checks.complaint("sigma", sigma, allowed))
+    sigma = None if sigma is None else float(checks.number("sigma", sigma, 0))
+    samples = [_checked_sample("x", x)] + ([] if y is None else [_checked_sample("y", y)])
+    if checks.flag("paired", paired):
+        if y is None or len(samples[0]) != len(samples[1]):
+            raise ValueError(checks.complaint("y", y, "as long as x when paired=True"))
+        samples = [samples[0] - samples[1]]
+    if len(samples) < test.groups:
+        raise ValueError(
+            checks.complaint("test", test, "one with groups=1 for one sample or pairs")
+        )
+    return from_t(test, _student_t(samples, sigma), *map(len, samples))
