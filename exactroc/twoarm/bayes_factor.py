@@ -1,0 +1,120 @@
+"""The Bayes factor on two arms."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from exactroc.binomial.marginal import Marginal, checked_proportion_prior
+from exactroc.core import checks
+from exactroc.core.families import BayesFactorTest
+from exactroc.core.priors import Mixture, Prior
+from exactroc.numerics.arrays import Values, unwrap
+from exactroc.numerics.decimals import Number
+from exactroc.twoarm.base import Limits
+from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
+from exactroc.twoarm.evidence import BOTH, LOWER, SIDES, UPPER, Evidence
+from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.posterior import AgainstCommon, Directional, checked_priors
+from exactroc.twoarm.rule import Cut, Rule
+
+_DIRECTIONS: dict[object, int] = {(-1, 0): UPPER, (0, 1): LOWER}
+
+
+@dataclass(frozen=True, repr=False)
+class BayesFactor(BayesianTest, BayesFactorTest):
+    """Reject H0 when BF10 > threshold, and accept it when BF10 < accept_below.
+
+    Under H1 the arms have independent priors. A tie is decided exactly, and is undecided.
+
+    Parameters
+    ----------
+    threshold : float or (float, float)
+        A pair gives the lower and the upper tail their own.
+    prior : Beta, Mixture of Beta, or a pair of these
+        One prior serves each arm.
+    null : 0, (-1, 0) or (0, 1)
+        0 is one common proportion. `(-1, 0)` is directional: θ1 > θ2 against θ1 ≤ θ2, so that with
+        equal priors BF10 is the odds of beating control, and a threshold of 19 is a 95% chance.
+    alternative : {"two-sided", "less", "greater"}
+        One-sided, H1 keeps the priors' mass on that side of θ1 = θ2.
+    accept_below : float, optional
+        By default the least of the thresholds and their inverses. 0 never accepts.
+    null_prior : prior on a proportion, optional
+        The common proportion under `null=0`. By default `prior`, or the even mixture of a pair.
+    ratio : float
+        Arm 2 has ceil(ratio·n) trials.
+
+    Examples
+    --------
+    A new page converts 130 of 1000 visitors, and the old one 100. It is very likely the better if
+    they differ, but that they differ at all is far from clear:
+
+    >>> test = BayesFactor(3)
+    >>> round(test.chance_to_beat((130, 100), 1000), 3), round(test.bf10((130, 100), 1000), 3)
+    (0.982, 0.326)
+    """
+
+    threshold: Number | tuple[Number, Number] = 3
+    _: KW_ONLY
+    prior: Prior | tuple[Prior, Prior] = UNIFORM
+    null: Number | tuple[Number, Number] = 0
+    alternative: str = "two-sided"
+    accept_below: Number | None = None
+    null_prior: Prior | None = None
+    ratio: Number = 1
+
+    def __post_init__(self) -> None:
+        self._check_cut()
+        self._check_ratio()
+        null = (checks.pair if checks.is_sequence(self.null) else checks.number)("null", self.null)
+        if null != 0 and null not in _DIRECTIONS:
+            raise ValueError(checks.complaint("null", self.null, "0, (-1, 0) or (0, 1)"))
+        checks.store(self, prior=checked_priors(self.prior), null=null)
+        if null != 0 and SIDES[self.alternative] == -_DIRECTIONS[null]:
+            raise ValueError(
+                checks.complaint("alternative", self.alternative, f"outside null={null}")
+            )
+        if self.null_prior is not None:
+            checked_proportion_prior("null_prior", self.null_prior)
+            if null != 0:
+                raise ValueError(
+                    checks.complaint("null_prior", self.null_prior, "None unless null=0")
+                )
+            if all(part.high == 0 or part.low == 1 for part in self._common.parts):
+                allowed = "one with mass besides 0 and 1"
+                raise ValueError(checks.complaint("null_prior", self.null_prior, allowed))
+
+    def log_bf10(self, y: Any, n: Any) -> Values:
+        """The natural log of BF10 for the counts y = (y1, y2), or for an array of pairs."""
+        return unwrap(self._on_data(lambda arms, *ys: self._evidence(arms).strengths(*ys), y, n))
+
+    def bf10(self, y: Any, n: Any) -> Values:
+        """BF10. It is inf past 1.8e308, where `log_bf10` goes on."""
+        return super().bf10(y, n)
+
+    @property
+    def null_range(self) -> tuple[Number, Number]:
+        return self.null if isinstance(self.null, tuple) else (0, 0)
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(every=1000, pace=1 if self.null or SIDES[self.alternative] != BOTH else 0.5)
+
+    @cached_property
+    def _common(self) -> Marginal:
+        prior = self.null_prior or self.prior
+        if isinstance(prior, tuple):
+            prior = prior[0] if prior[0] == prior[1] else Mixture(prior)
+        return Marginal.of(prior)
+
+    def _evidence(self, arms: Arms) -> Evidence:
+        if self.null != 0:
+            return Directional(arms, _DIRECTIONS[self.null], self._priors)
+        return AgainstCommon(arms, SIDES[self.alternative], self._priors, self._common)
+
+    def _rule(self, arms: Arms) -> Rule:
+        evidence, (low, high) = self._evidence(arms), self.tail_thresholds
+        lower, upper = Cut(evidence, LOWER, low, True), Cut(evidence, UPPER, high, True)
+        if not (below := self.accept_threshold):
+            return Rule(lower, lower, lower, upper)
+        return Rule(lower, Cut(evidence, LOWER, below), Cut(evidence, UPPER, below), upper)

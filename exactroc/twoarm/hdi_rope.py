@@ -1,0 +1,133 @@
+"""The highest-density interval of θ1 − θ2, against a ROPE."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from exactroc.core import checks
+from exactroc.core.densities import Beta
+from exactroc.core.priors import Prior
+from exactroc.numerics import difference
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.decimals import Number
+from exactroc.numerics.precise import Precise
+from exactroc.numerics.search import rising_root
+from exactroc.twoarm.base import Limits
+from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
+from exactroc.twoarm.evidence import BOTH, Evidence, Scored, Symmetry, z_of
+from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.posterior import PosteriorEvidence, Priors, checked_priors
+from exactroc.twoarm.rope import DifferenceRopeTest
+
+
+def _shapes(priors: Priors, arms: Arms, y1: Ints, y2: Ints) -> Floats:
+    return np.array([y1, arms.n1 - y1, y2, arms.n2 - y2]) + np.transpose(priors.offsets)
+
+
+@dataclass(frozen=True)
+class LessDense(PosteriorEvidence):
+    """The score is −log of the posterior mass that is less dense than `edge`."""
+
+    edge: Fraction
+
+    @property
+    def symmetry(self) -> Symmetry:
+        return super().symmetry.shared_with(Symmetry(not self.edge, not self.edge, True))
+
+    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+        a, b, c, d = shapes = _shapes(self.priors, self.arms, y1, y2)
+        # The mode is 0 if the difference is symmetric, or if both densities fall, or both rise.
+        at_zero = ((a == c) & (b == d)) | ((a == b) & (c == d))
+        at_zero |= (np.maximum(a, c) <= 1) | (np.maximum(b, d) <= 1)
+        at_mode = at_zero & (self.edge == 0)
+        score, upward = np.full(y1.size, -np.inf), np.zeros(y1.size, dtype=bool)
+        mass, upward[~at_mode] = difference.log_mass_less_dense(
+            shapes[:, ~at_mode], float(self.edge)
+        )
+        score[~at_mode] = -mass
+        # Log densities are good to ulps of n. Near the mode, where they are flat, that tells more.
+        noise, strength = (
+            1e-11 + 4e-15 * (self.arms.total + self.priors.worth),
+            np.maximum(score, 0),
+        )
+        return Scored(score, upward, noise * (1 + 1 / (strength + math.sqrt(noise) / 4)))
+
+    def precise(self, y1: int, y2: int) -> Precise:
+        (p,), (q,), (n1, n2) = self.priors.first.parts, self.priors.second.parts, self.arms
+        shapes = p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2
+        return 1 / difference.precise_mass_less_dense(shapes, self.edge)
+
+    def guess(self, totals: Ints, score: float, side: int) -> Floats:
+        return self.posterior_guess(totals, side * z_of(score + math.log(2)), float(self.edge))
+
+
+@dataclass(frozen=True, repr=False)
+class HDIRope(DifferenceRopeTest, BayesianTest):
+    """Reject H0 when the HDI of θ1 − θ2 misses the ROPE, and accept it when it lies inside.
+
+    Both are closed. The posterior of the difference is found by quadrature, not by sampling.
+
+    Parameters
+    ----------
+    rope : (float, float)
+        The differences that count as none, within [−1, 1].
+    level : float
+    prior : Beta or (Beta, Beta)
+        One prior serves each arm. The shapes are at least 0.1.
+    accept_level : float, optional
+        The level of the interval that must lie inside. By default `level`.
+    ratio : float
+        Arm 2 has ceil(ratio·n) trials.
+
+    Examples
+    --------
+    505 against 495 of 1000: are the arms within six points of each other?
+
+    >>> test = HDIRope((-0.06, 0.06))
+    >>> [round(limit, 4) for limit in test.interval((505, 495), 1000)]
+    [-0.0338, 0.0537]
+    >>> test.decide((505, 495), 1000)
+    Decision.ACCEPT
+    """
+
+    rope: tuple[Number, Number]
+    _: KW_ONLY
+    level: Number = 0.95
+    prior: Prior | tuple[Prior, Prior] = UNIFORM
+    accept_level: Number | None = None
+    ratio: Number = 1
+
+    def __post_init__(self) -> None:
+        self._check_cut(-1, 1)
+        self._check_ratio()
+        checks.store(self, prior=checked_priors(self.prior))
+        for prior in self.prior if isinstance(self.prior, tuple) else (self.prior,):
+            if not isinstance(prior, Beta) or min(prior.a, prior.b) < difference.LEAST_SHAPE:
+                allowed = f"a plain Beta with shapes of at least {difference.LEAST_SHAPE}"
+                raise ValueError(checks.complaint("prior", prior, allowed))
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(arm=10**6, every=80, diagonals=20_001, tables=401**2, pace=40)
+
+    def _against(self, arms: Arms, edge: Fraction) -> Evidence:
+        return LessDense(arms, BOTH, self._priors, edge)
+
+    def _interval(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
+        # The upper limit is the lower limit of θ2 − θ1, negated.
+        shapes = _shapes(self._priors, arms, y1, y2)
+        shapes = np.hstack([shapes, shapes[[2, 3, 0, 1]]])
+        target = math.sqrt(self.cut)
+
+        def excess(limit: Floats, rows: Ints) -> Floats:  # nearly linear for a normal posterior
+            mass, above = difference.log_mass_less_dense(shapes[:, rows], limit)
+            return np.asarray(target - np.where(above, 1, -1) * np.sqrt(-mass))
+
+        mean, variances = difference.moments(shapes)
+        sd = np.sqrt(variances.sum(axis=0))
+        # No tail is longer than that of a gamma density with the least shape.
+        low, high = np.maximum(mean - 4 * (1 + self.cut) * sd, -1), np.minimum(mean + 2 * sd, 1)
+        lower, negated = rising_root(excess, low, high, 1e-12 * sd.min()).reshape(2, -1)
+        return lower, -negated

@@ -1,0 +1,82 @@
+"""What the two ROPE tests share: an interval for θ1 − θ2, held against each edge of the ROPE."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactroc.core.families import Interval, RopeTest
+from exactroc.numerics.arrays import Floats, Ints, unwrap
+from exactroc.numerics.decimals import typed
+from exactroc.numerics.precise import Precise
+from exactroc.twoarm.base import TwoArmTest
+from exactroc.twoarm.evidence import BOTH, LOWER, UPPER, Evidence, Scored, Symmetry
+from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.rule import Cut, Rule
+
+
+@dataclass(frozen=True)
+class OutsideRope(Evidence):
+    """The evidence against the nearer edge. Tables that no level rejects score −inf."""
+
+    low: Evidence | None  # None for an edge at ±1, which no interval passes
+    high: Evidence | None
+    even: Symmetry
+
+    @property
+    def symmetry(self) -> Symmetry:
+        return self.even
+
+    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+        score, error = np.full(y1.size, -np.inf), np.zeros(y1.size)
+        upward, rows = np.zeros(y1.size, dtype=bool), np.arange(y1.size)
+        for edge, above in ((self.high, True), (self.low, False)):
+            if edge and rows.size:
+                found = edge.scores(y1[rows], y2[rows])
+                outside = found.upward == above
+                for column, values in zip((score, upward, error), found, strict=True):
+                    column[rows[outside]] = values[outside]
+                rows = rows[~outside]
+        return Scored(score, upward, error)
+
+    def precise(self, y1: int, y2: int) -> Precise:
+        edge = self.high if self.evaluate(np.array([y1]), np.array([y2])).upward[0] else self.low
+        assert edge
+        return edge.precise(y1, y2)
+
+    def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
+        edge = self.high or self.low
+        return np.maximum(edge.strength(y1, y2, score) if edge else score, 0)
+
+
+class DifferenceRopeTest(TwoArmTest, RopeTest):
+    """A ROPE for θ1 − θ2."""
+
+    @abstractmethod
+    def _against(self, arms: Arms, edge: Fraction) -> Evidence:
+        """The evidence that θ1 − θ2 is not `edge`. It is upward where the interval lies above."""
+
+    @abstractmethod
+    def _interval(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]: ...
+
+    def interval(self, y: Any, n: Any) -> Interval:
+        """The limits for θ1 − θ2 at `level`, from the counts y = (y1, y2) or an array of pairs."""
+        return Interval(*map(unwrap, self._on_data(self._interval, y, n, (2,))))
+
+    def _evidence(self, arms: Arms) -> Evidence:
+        low, high = map(typed, self.rope)
+        edges = (self._against(arms, edge) if abs(edge) < 1 else None for edge in (low, high))
+        mirrors = Symmetry(low == -high, low == -high, True)
+        even = self._against(arms, Fraction(0)).symmetry.shared_with(mirrors)
+        return OutsideRope(arms, BOTH, *edges, even=even)  # type: ignore[misc]
+
+    def _rule(self, arms: Arms) -> Rule:
+        low, high = map(typed, self.rope)
+        reject, accept = (1 / (1 - typed(level)) for level in (self.level, self.level_to_accept))
+        at_low, at_high = self._against(arms, low), self._against(arms, high)
+        lower = Cut(at_low, LOWER, reject if low > -1 else None, strict=True)
+        upper = Cut(at_high, UPPER, reject if high < 1 else None, strict=True)
+        accept_from = Cut(at_low, UPPER, accept) if low > -1 else lower
+        return Rule(lower, accept_from, Cut(at_high, LOWER, accept) if high < 1 else upper, upper)

@@ -1,0 +1,167 @@
+"""Barnard's and Boschloo's tests: a statistic orders the tables, and p is a region's size.
+
+Under a common proportion θ, a region's probability is Σ c_s P(Y1 + Y2 = s | θ), where c_s is its
+hypergeometric mass on diagonal s. `numerics.bernstein` certifies the maximum over θ.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from exactroc.numerics import bernstein, precise
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.decimals import log_fraction
+from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides
+from exactroc.numerics.precise import Precise
+from exactroc.twoarm.evidence import Evidence, Scored
+from exactroc.twoarm.lattice import Arms, integers, runs
+from exactroc.twoarm.rule import Rule
+
+_SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
+_COEFFICIENTS_AT_ONCE = 1 << 19
+_TRIALS_AT_ONCE = 12
+
+
+def log_rejection_by_total(arms: Arms, edges: Ints) -> Floats:
+    """log P(reject | y1 + y2) on every diagonal: the Bernstein coefficients."""
+    totals = np.tile(integers(arms.totals), 2)
+    below, above = log_sides(log_odds_below(edges[[1, 4]].ravel(), totals, *arms).reshape(2, -1))
+    return np.asarray(np.logaddexp(below[0], above[1]))
+
+
+def precise_size(arms: Arms, edges: Ints) -> Precise:
+    """The size of the rejection region, from the number of sequences in it with each total."""
+    first, second = ([math.comb(n, y) for y in range(n + 1)] for n in arms)
+    weights = [
+        sum(first[y] * second[total - y] for y in (*range(start, lower), *range(upper, stop)))
+        for total, (start, lower, _, _, upper, stop) in enumerate(edges.T.tolist())
+    ]
+    return bernstein.precise_maximum(weights)
+
+
+@dataclass(frozen=True)
+class Unconditional(Evidence):
+    """The order of `statistic`, in which every table with p = 1 scores −inf."""
+
+    statistic: Evidence
+
+    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+        # A region that holds the table (0, 0) has probability 1 at θ = 0.
+        score, upward, error = self.statistic.evaluate(np.append(y1, 0), np.append(y2, 0))
+        return Scored(np.where(score > score[-1], score, -np.inf)[:-1], upward[:-1], error[:-1])
+
+    def precise(self, y1: int, y2: int) -> Precise:
+        return self.statistic.precise(y1, y2)
+
+    def precise_at(self, bound: Fraction) -> Precise:
+        return self.statistic.precise_at(bound)
+
+    def score_at(self, bound: Fraction) -> float:
+        return self.statistic.score_at(bound)
+
+    def guess(self, totals: Ints, score: float, side: int) -> Floats:
+        return self.statistic.guess(totals, score, side)
+
+    def edges_at(self, bound: Fraction | tuple[int, int] | None) -> Ints:
+        """The edges of the region in which the statistic reaches a bound, or a table's."""
+        return Rule.reject_or_accept(self, bound).edges(self.arms.totals)
+
+    def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
+        strength, some = np.zeros(y1.size), np.isfinite(score)
+        if some.any():
+            ranks, keys, _ = self.ranked(y1[some], y2[some])
+            strength[some] = np.maximum(-self._log_pvalues(keys), 0)[ranks]
+        return strength
+
+    def table(self, key: int) -> tuple[int, int]:
+        y1, y2 = self.arms.table_of(np.array(key))
+        return int(y1), int(y2)
+
+    def _log_pvalues(self, keys: Ints) -> Floats:
+        """For tables in falling order of evidence. Those that are close share one band."""
+        inner = self.edges_at(self.table(keys[0]))
+        log_base = log_rejection_by_total(self.arms, inner)
+        first = bernstein.log_maximum(log_base[None])
+        if keys.size == 1:
+            return first
+        outer = self.edges_at(self.table(keys[-1]))
+        if np.abs(outer - inner)[[1, 4]].sum() > 16 * keys.size * self.arms.total:
+            return np.concatenate([self._log_pvalues(half) for half in np.array_split(keys, 2)])
+        band = _Band(self, log_base, inner, outer)
+        return np.r_[first, band.log_sizes(band.ranks_of(keys[1:]))]
+
+
+class _Band:
+    """The tables between two nested regions, ranked, to be added to the inner one in turn."""
+
+    def __init__(self, evidence: Unconditional, log_base: Floats, inner: Ints, outer: Ints) -> None:
+        which, y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
+        self.evidence, self.log_base, self.totals = evidence, log_base, which % log_base.size
+        y2 = self.totals - y1
+        self.ranks, self.keys, _ = evidence.ranked(y1, y2)
+        self.tables = evidence.arms.key(y1, y2)
+        self.log_pmf = log_pmf(y1, y2, *evidence.arms)
+
+    def ranks_of(self, keys: Ints) -> Ints:
+        order = np.argsort(self.tables)
+        return self.ranks[order[np.searchsorted(self.tables, keys, sorter=order)]]
+
+    def _coefficients(self, ranks: Ints) -> Iterator[Floats]:
+        joins = np.searchsorted(ranks, self.ranks)  # the first of these regions to hold each table
+        order = np.argsort(joins, kind="stable")
+        joins, latest = joins[order], self.log_base
+        step = max(_COEFFICIENTS_AT_ONCE // latest.size, 1)
+        for start in range(0, ranks.size, step):
+            stop = min(start + step, ranks.size)
+            part = slice(*np.searchsorted(joins, [start, stop]))
+            totals, logs = self.totals[order[part]], self.log_pmf[order[part]]
+            bounds = np.searchsorted(joins[part], np.arange(start, stop + 1))
+            rows = np.empty((stop - start, latest.size))
+            for row, (first, last) in zip(rows, pairwise(bounds.tolist()), strict=True):
+                row[:] = latest
+                np.logaddexp.at(row, totals[first:last], logs[first:last])
+                latest = row
+            yield rows
+
+    def log_sizes(self, ranks: Ints) -> Floats:
+        """The log size of the region down to each of these rising ranks."""
+        return np.concatenate([bernstein.log_maximum(rows) for rows in self._coefficients(ranks)])
+
+
+@lru_cache(maxsize=4096)
+def critical_bound(evidence: Unconditional, alpha: Fraction) -> Fraction | tuple[int, int] | None:
+    """The bound on the statistic, or the weakest table, of the largest region of size ≤ alpha."""
+    arms, log_alpha = evidence.arms, log_fraction(alpha)
+
+    def holds(log_size: float, bound: Fraction | tuple[int, int]) -> bool:
+        if abs(log_size - log_alpha) > _SAME_LOG_SIZE * (1 - log_alpha / 100):
+            return log_size < log_alpha
+        return precise.compare(precise_size(arms, evidence.edges_at(bound)), alpha) <= 0
+
+    # The statistic's own p-value is near the true one, so step out from its region at alpha.
+    regions: dict[bool, tuple[Fraction, Ints, Floats]] = {}
+    odds, stride = 1 / alpha - 1, Fraction(3, 2)
+    while len(regions) < 2:
+        edges = evidence.edges_at(1 + odds)
+        log_base = log_rejection_by_total(arms, edges)
+        verdict = holds(bernstein.log_maximum(log_base[None])[0], 1 + odds)
+        regions[verdict] = 1 + odds, edges, log_base
+        if verdict and odds < Fraction(1, 10**9):  # all that is left has p = 1, or next to it
+            regions[False] = odds, evidence.edges_at((0, 0)), log_base
+        odds, stride = odds / stride if verdict else odds * stride, stride * stride
+    bound, inner, log_base = regions[True]
+    band = _Band(evidence, log_base, inner, regions[False][1])
+    holding, failing = -1, band.keys.size - 1
+    while failing - holding > 1:
+        ranks = np.unique(np.linspace(holding + 1, failing - 1, _TRIALS_AT_ONCE).astype(np.int64))
+        for rank, log_size in zip(ranks.tolist(), band.log_sizes(ranks).tolist(), strict=True):
+            if not holds(log_size, evidence.table(band.keys[rank])):
+                failing = rank
+                break
+            holding = rank
+    return bound if holding < 0 else evidence.table(band.keys[holding])
