@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 
 class MissingPeerError(Exception):
     """The peer is not installed."""
@@ -39,11 +41,15 @@ def cpu_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
 
 @dataclass(frozen=True)
 class Python:
-    """A peer in Python. `needs` names a package that may be absent."""
+    """A peer in Python. `needs` names a package that may be absent.
+
+    With `same`, it must give the job's own numbers, which shows that both do the same work.
+    """
 
     name: str
     work: Callable[[], object]
     needs: str = "scipy"
+    same: bool = False
 
     def seconds(self) -> float:
         if importlib.util.find_spec(self.needs) is None:
@@ -99,6 +105,8 @@ def report(job: Job) -> str:
         cells[2], cells[5] = job.peer.name, f"{job.target:.3g}×"
         try:
             theirs = job.peer.seconds()
+            if isinstance(job.peer, Python) and job.peer.same:
+                np.testing.assert_allclose(job.ours(), job.peer.work(), rtol=1e-7)
             missed = " (missed)" if theirs / ours < job.target else ""
             cells[3:5] = f"{theirs * 1000:.5g}", f"{theirs / ours:.3g}×{missed}"
         except MissingPeerError as reason:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
-from exactroc.core.decision import Decision, regions_of
+from exactroc.core.decision import REGIONS_OF, Decision
 from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Mass, Model, Regions, Test, Truth
@@ -67,7 +67,7 @@ def single_truth(model: Model[Any, Any], theta: Any) -> Truth:
 
 def by_look(mass: Mass, decision: Decision) -> NDArray[Any]:
     """P(the study ends at each look with this decision)."""
-    first, *others = (mass.of(region) for region in regions_of(decision))
+    first, *others = (mass.of(region) for region in REGIONS_OF[decision])
     return sum(others, first)
 
 

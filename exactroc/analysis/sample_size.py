@@ -159,6 +159,8 @@ class _PowerCurve:
     def refuse(self, bound: str) -> NoReturn:
         verb, best = self.decision.name.lower(), int(self.rates.argmax())
         reason = f"it would take an n past {bound}"
+        if self.rates[-1] < self.rates[best] / 2:
+            reason = "the rate does not rise with n"
         if self.limit < self.power:
             side = "outside" if self.decision == Decision.ACCEPT else "inside"
             share = "lies" if self.limit < 1e-12 else f"has {1 - self.limit:.2%} of its mass"

@@ -161,11 +161,13 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
             results[name] = np.where(np.isnan(results[name]), np.array(None), results[name])
 
     by_test = {"label": column(labels)} | _settings(listed)
-    columns = {name: values[:, None, None] for name, values in by_test.items()}
-    columns |= {"n": ns[:, None], "theta": thetas} | results
+    columns = {"n": ns[:, None], "theta": thetas} | results
     if any(isinstance(s, Looks) for s in schedules):
         looks = [[len(s)] if isinstance(s, Looks) else [1] * len(s) for s in schedules]
         columns["looks"] = np.concatenate(looks)[:, None]
     else:
         del columns["expected_n"]
-    return Sweep({name: np.broadcast_to(v, shape).flatten() for name, v in columns.items()})
+    return Sweep(
+        {name: values.repeat(len(ns) * len(thetas)) for name, values in by_test.items()}
+        | {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
+    )

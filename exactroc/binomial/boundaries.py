@@ -59,8 +59,9 @@ class Boundaries(CountTest):
             if not checks.is_sequence(bounds) or len(bounds) != len(self.looks):
                 allowed = f"a count or None for each of the {len(self.looks)} looks"
                 raise ValueError(checks.complaint(name, bounds, allowed))
-            counts = (None if k is None else checks.whole(f"each of {name}", k, -1) for k in bounds)
-            checks.store(self, **{name: tuple(counts)})
+            counts = checks.wholes(f"each of {name}", [0 if k is None else k for k in bounds], -1)
+            given = zip(bounds, counts.tolist(), strict=True)
+            checks.store(self, **{name: tuple(None if k is None else count for k, count in given)})
         if self.null is not None:
             checks.store(self, null=checks.probability("null", self.null))
 

@@ -73,4 +73,5 @@ def interval_coverage(test: Any, n: Ints, truth: CountTruth) -> Floats:
         return np.reshape([_under_prior(test, size, truth) for size in n.ravel().tolist()], n.shape)
     assert isinstance(truth, PointTruth)
     first = n + 1 - _first_miss(test, n, truth, mirrored=True)
-    return truth.between(first, np.maximum(_first_miss(test, n, truth, mirrored=False), first), n)
+    stop = np.maximum(_first_miss(test, n, truth, mirrored=False), first)
+    return np.asarray(truth.between([(first, stop)], n)[0])

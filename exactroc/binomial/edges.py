@@ -19,7 +19,7 @@ from exactroc.binomial.evidence import locate
 from exactroc.binomial.regions import FixedRegions
 from exactroc.binomial.split import Run
 from exactroc.binomial.truth import CountTruth
-from exactroc.core.decision import Region
+from exactroc.core.decision import REJECTION, Region
 from exactroc.core.protocols import Mass
 from exactroc.numerics.arrays import Floats, Ints
 
@@ -63,9 +63,6 @@ class EdgeRegions(FixedRegions):
     def under(self, truth: CountTruth) -> Mass:
         return _EdgeMass(self, truth)
 
-    def between(self, truth: CountTruth, first: Any, stop: Any) -> Floats:
-        return truth.between(first, stop, self.n)
-
 
 @dataclass(frozen=True)
 class _EdgeMass(Mass):
@@ -73,31 +70,27 @@ class _EdgeMass(Mass):
     truth: CountTruth
 
     @cached_property
-    def _known(self) -> dict[Region, Floats]:
-        return {}
+    def _outer(self) -> Floats:
+        (low, high), n = self.regions.kept, self.regions.n
+        return self.truth.between([(0, low), (high, n + 1)], n)[..., None]
+
+    @cached_property
+    def _inner(self) -> Floats:
+        (low, high), accepted = self.regions.kept, self.regions.accepted
+        return self.truth.between(list(pairwise((low, *accepted, high))), self.regions.n)[..., None]
 
     def of(self, region: Region) -> Floats:
-        if region not in self._known:
-            first, *rest = (self.regions.between(self.truth, *ends) for ends in self._ends(region))
-            self._known[region] = np.asarray(sum(rest, first))[..., None]
-        return self._known[region]
-
-    def _ends(self, region: Region) -> list[tuple[Any, Any]]:
-        regions = self.regions
-        low, high = regions.kept
-        if region is Region.REJECT_LOWER:
-            return [(0, low)]
-        if region is Region.REJECT_UPPER:
-            return [(high, regions.n + 1)]
-        first, stop = regions.accepted
-        return [(first, stop)] if region is Region.ACCEPT else [(low, first), (stop, high)]
+        if region in REJECTION:
+            return np.asarray(self._outer[REJECTION.index(region)])
+        below, accept, above = self._inner
+        return np.asarray(accept if region is Region.ACCEPT else below + above)
 
     def log_reject(self) -> Floats:
         return self.truth.log_outside(*self.regions.kept, self.regions.n)
 
 
 @dataclass(frozen=True)
-class _Batch:
+class Batch:
     """Many tests as one, so that all bars on the same evidence share a search."""
 
     tests: Sequence[Any]
@@ -112,20 +105,3 @@ class _Batch:
 
     def _accept_edges(self, n: Ints) -> Ints:
         return self._edges("_accept_boundaries", n)
-
-
-class BatchRegions(EdgeRegions):
-    """Tests along the first axis, a column of n along the second, and thetas along the third."""
-
-    def __init__(self, tests: Sequence[Any], n: Ints) -> None:
-        super().__init__(_Batch(tests), n)
-
-    def between(self, truth: CountTruth, first: Any, stop: Any) -> Floats:
-        if not truth.shape:
-            return super().between(truth, first, stop)
-        # Neighbouring thresholds mostly give the same stretch: weigh each distinct one once.
-        first, stop, n = (v.ravel() for v in np.broadcast_arrays(first, stop, self.n))
-        _, stretch = np.unique(np.where(first < stop, first << 32 | stop, 0), return_inverse=True)
-        _, one, where = np.unique(stretch << 32 | n, return_index=True, return_inverse=True)
-        mass = truth.between(first[one, None], stop[one, None], n[one, None])
-        return np.asarray(mass[where].reshape(len(self.test.tests), len(self.n), -1))

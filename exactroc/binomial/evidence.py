@@ -43,7 +43,7 @@ class Evidence(ABC):
         """e^strength, for an outcome of finite strength."""
 
     @abstractmethod
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         """Roughly the y at which the strength crosses `cut`."""
 
     def start(self, n: Ints) -> Ints:
@@ -82,11 +82,11 @@ class Evidence(ABC):
         return answers
 
     def _certify(
-        self, margin: Floats, error: Floats, y: Ints, n: Ints, bars: Sequence[Bar], which: Values
+        self, margin: Floats, error: Floats, y: Ints, n: Values, bars: Sequence[Bar], which: Values
     ) -> Bools:
         """margin > 0, with each outcome within rounding of its bar redone precisely."""
         passes, doubtful = margin > 0, np.abs(margin) < error
-        if doubtful.any():
+        if np.count_nonzero(doubtful):
             y, n, which = (np.broadcast_to(v, margin.shape)[doubtful] for v in (y, n, which))
             cases = zip(y.tolist(), n.tolist(), which.tolist(), strict=True)
             passes[doubtful] = [bars[i].cleared_by(self.precise(k, m)) for k, m, i in cases]
@@ -94,6 +94,8 @@ class Evidence(ABC):
 
     def first_past(self, bars: Sequence[Bar], n: Ints) -> Ints:
         """The first y that clears each bar, or n + 1: a row for each bar, a column for each n."""
+        if len(bars) == n.size == 1 and (edge := self._confirmed_guess(bars[0], n)) is not None:
+            return np.array([[edge]])
         cuts = np.array([log_fraction(bar.height) for bar in bars])
 
         def solve(n: Ints, guess: Floats | None) -> Ints:
@@ -103,14 +105,26 @@ class Evidence(ABC):
             def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
                 rows = rows[:, None]
                 strength, error = self.estimate(y, sizes[rows])
-                with np.errstate(invalid="ignore"):  # no evidence at all against a bar at 0
-                    margin = strength - cut[rows]
+                margin = strength - cut[rows]
                 return self._certify(margin, error, y, sizes[rows], bars, which[rows]), margin
 
             guess = self.guess(cut, sizes) if guess is None else guess.ravel()
             return first_passing(probe, self.start(n)[column], sizes, guess).reshape(cuts.size, -1)
 
         return coarse_to_fine(solve, n) if self.rough_guess else solve(n, None)
+
+    def _confirmed_guess(self, bar: Bar, n: Ints) -> int | None:
+        """One edge, if it lies next to its guess. The general search costs thrice as much."""
+        size, start, cut = int(n[0]), int(self.start(n)[0]), log_fraction(bar.height)
+        centre = int(min(max(float(self.guess(cut, size)), start), size))
+        low, high = max(centre - 2, start), min(centre + 3, size)
+        if low > high:
+            return size + 1
+        y = np.arange(low, high + 1)
+        strength, error = self.estimate(y, size)
+        passes = self._certify(strength - cut, error, y, size, [bar], 0).tolist()
+        edge = low + passes.count(False)
+        return edge if (edge > low or low == start) and (edge <= high or high == size) else None
 
 
 def coarse_to_fine(solve: Callable[[Ints, Floats | None], Ints], n: Ints) -> Ints:
@@ -145,9 +159,13 @@ class Boundary(NamedTuple):
 
 
 def _grouped(boundaries: Sequence[Boundary]) -> dict[Evidence | None, list[int]]:
-    groups: dict[Evidence | None, list[int]] = {}
+    # Fractions are slow to hash, and most tests in a sweep hold the very same evidence.
+    by_identity: dict[int, list[int]] = {}
     for index, boundary in enumerate(boundaries):
-        groups.setdefault(boundary.evidence, []).append(index)
+        by_identity.setdefault(id(boundary.evidence), []).append(index)
+    groups: dict[Evidence | None, list[int]] = {}
+    for members in by_identity.values():
+        groups.setdefault(boundaries[members[0]].evidence, []).extend(members)
     return groups
 
 

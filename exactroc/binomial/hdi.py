@@ -115,7 +115,7 @@ class HdiTail(Tail):
             real(b), real(a), 1 / (1 + odds), odds / (1 + odds)
         )
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         p, q = self.theta
         total = n + float(self.a + self.b - 1)
         z = self.critical_z(cut + np.log(2))

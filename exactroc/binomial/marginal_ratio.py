@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.evidence import Bar, Evidence, coarse_to_fine, rounding_bound
+from exactroc.binomial.evidence import Evidence, coarse_to_fine, rounding_bound
 from exactroc.binomial.marginal import Marginal
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.beta import log_kernel
@@ -67,7 +67,7 @@ class MarginalRatio(Evidence):
         )
         return top / bottom
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         p, q = Proportion.of(self.null.support[1])
         return np.asarray(n * p + np.sqrt(n * p * q * np.maximum(2 * cut + np.log(n), 1)))
 
@@ -79,17 +79,27 @@ class MarginalRatio(Evidence):
     def find_valleys(self, n: Ints, guess: Floats | None) -> Ints:
         """The first y whose successor has a larger Bayes factor, or n."""
 
-        def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
-            size = n[rows, None]
-            strength, error = self.estimate(np.concatenate([y, y[:, -1:] + 1], axis=1), size)
+        def steps(y: Ints, n: Ints) -> tuple[Floats, Bools]:
+            """The change in strength from each y to the next, and whether its sign is in doubt."""
+            strength, error = self.estimate(np.concatenate([y, y[:, -1:] + 1], axis=1), n)
             with np.errstate(invalid="ignore"):
                 step = np.diff(strength, axis=1)
-            # The window repeats its last y where it runs out of outcomes.
+            # A window repeats its last y where it runs out of outcomes.
             step = np.where(y == y[:, -1:], step[:, -1:], step)
-            rises = step > 0
-            for i, j in np.argwhere(np.abs(step) < error[:, 1:] + error[:, :-1]):
-                k, m = int(y[i, j]), int(size[i, 0])
-                rises[i, j] = compare(self.precise(k + 1, m), self.precise(k, m)) > 0
+            return step, np.abs(step) < error[:, 1:] + error[:, :-1]
+
+        def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
+            step, doubtful = steps(y, n[rows, None])
+            rises = (step > 0) & ~doubtful
+            if doubtful.any():
+                # A level step between two clear ones is the bottom, and each tail keeps one end.
+                k, size = y[doubtful][:, None], n[rows[doubtful.nonzero()[0]], None]
+                before = steps(np.maximum(k - 1, 0), size)[1] & (k > 0)
+                after = steps(np.minimum(k + 1, size - 1), size)[1] & (k + 1 < size)
+                rises[doubtful] = [
+                    flat and compare(self.precise(i + 1, m), self.precise(i, m)) > 0
+                    for flat, i, m in np.hstack([before | after, k, size]).tolist()
+                ]
             return rises, step
 
         near: Values = n * float(sum(self.null.support) / 2) if guess is None else guess[0]
@@ -100,7 +110,8 @@ class MarginalRatio(Evidence):
             return n + 1
         if any(part.high > 0 and part.low < 1 for part in self.alternative.parts):
             return self.start(n)
-        return np.asarray(self.first_past([Bar(Fraction(0), strict=True)], n)[0])
+        # H1 has mass only at 0 and 1, so every outcome in between has BF10 = 0.
+        return n + (self.alternative.support[1] < 1)
 
     def order_by_symmetry(self, y: Ints, other: Any, other_y: Ints, n: int) -> Floats:
         """Two tails may rest on the same H0, and on H1s that differ only far from the data.
@@ -157,7 +168,7 @@ class DensityRatio(MarginalRatio):
         last_fall = floor_of(null, n, null * (part.a + part.b - 1) - part.a)
         return np.minimum(np.maximum(last_fall + 1, 0), n)
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         a, b, (p, q), before = self._constants
         total = n + (a + b)
         variance = total * (p * q)

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactroc.binomial.coverage import interval_coverage
 from exactroc.binomial.curve import count_curve
-from exactroc.binomial.edges import BatchRegions
+from exactroc.binomial.edges import Batch, EdgeRegions
 from exactroc.binomial.sampler import sample_counts
 from exactroc.binomial.sequential import SequentialRegions
 from exactroc.binomial.truth import CountTruth, checked_truth
@@ -42,7 +42,7 @@ class CountModel(Model[Any, CountTruth]):
 
     def bind_all(self, tests: Sequence[Any], n: Ints) -> Weighable[CountTruth]:
         if all(isinstance(test, Tunable) for test in tests):
-            return BatchRegions(tests, n)
+            return EdgeRegions(Batch(tests), n)
         return super().bind_all(tests, n)
 
     def curve(self, test: Any, n: int, truth: CountTruth, null: CountTruth) -> Curve:

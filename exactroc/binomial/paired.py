@@ -106,7 +106,7 @@ class PairedTail(Tail):
         lower = ExactTail(1 - self.null).precise_tail(opposite, n)
         return sum(precise.alike(ExactTail(self.null).precise_tail(y, n), lower))
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         return ExactTail(self.null).guess(cut, n) - 0.25
 
     def informative_from(self, n: Ints) -> Ints:

@@ -1,66 +1,102 @@
 """P(first ≤ Y < stop) without an array over y, to full relative precision."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 
 from exactroc.binomial.marginal import Marginal
+from exactroc.binomial.walk import log_along_n
 from exactroc.numerics.arrays import Floats, Ints, Values, in_chunks, log
 from exactroc.numerics.beta import beta_cdf, log_beta_cdf, log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.summation import gauss_sum_rule, graded_sum_rule
 
-# A running sum may fall this far below the size of its terms before it is computed afresh.
-_CANCELLATION = 30
-_LONGEST_WALK = 4096
+# Below this many values, walking along n saves less than it costs.
+_LONG_RUN = 1024
 
 
-def _far_tail(edge: Ints, n: Ints, theta: Proportion, upward: Values) -> Floats:
-    """P(Y ≥ edge) where `upward`, and P(Y < edge) elsewhere."""
-    a = np.where(upward, edge, n + 1 - edge)
-    x = Proportion(np.where(upward, *theta), np.where(upward, *theta.flipped))
-    inside = a <= n
-    if inside.all():
-        return beta_cdf(a, n + 1.0 - a, x)
-    tail = np.zeros(a.shape)
-    if inside.any():
-        a, n = a[inside], np.broadcast_to(n, inside.shape)[inside]
-        tail[inside] = beta_cdf(a, n + 1.0 - a, Proportion(x.p[inside], x.q[inside]))
-    return tail
+def _far_tails(edges: Values, n: Ints, theta: Proportion) -> tuple[Floats, Values]:
+    """The tail beyond each edge on the side away from the mean, and whether that is upward."""
+    rest = n + 1 - edges
+    upward: Values = (edges - 0.5) * theta.q > (rest - 0.5) * theta.p
+    a: Values = np.where(upward, edges, rest)
+    b = n + 1 - a
+    p, q = np.where(upward, *theta), np.where(upward, *theta.flipped)
+    tail, inside = np.zeros(a.shape), b > 0
+    tail[inside] = beta_cdf(a[inside], b[inside], Proportion(p[inside], q[inside]))
+    return tail, upward
 
 
-def between(first: Values, stop: Values, n: Ints, theta: Proportion) -> Floats:
-    """The binomial probability, from the tail beyond each edge on the side away from the mean."""
-    centre = np.rint(n * theta.p)
-    above, past = first > centre, stop > centre
-    # The literal ends of the sample space have nothing beyond them.
-    at_first = 0.0 if isinstance(first, int) and first == 0 else _far_tail(first, n, theta, above)
-    at_stop = _far_tail(stop, n, theta, past)
-    mass = np.where(above == past, np.abs(at_first - at_stop), 1 - at_first - at_stop)
-    if np.max(n, initial=0) > 10**4:
+def _from_tails(first: Values, stop: Values, n: Ints, theta: Proportion) -> Floats:
+    shape = np.broadcast(first, stop, n).shape
+    crossed = len(shape) > 2 and shape[-1] == 1 and np.ndim(theta.p) <= 1
+    edges = np.empty((2, *(shape if crossed else np.broadcast(first, stop, n, theta.p).shape)), int)
+    edges[0], edges[1] = first, stop
+    if crossed:  # a sweep, where many tests and regions share an edge
+        keys, where = np.unique((n << 32 | edges)[..., 0], return_inverse=True)
+        tails = _far_tails(keys[:, None] & 0xFFFFFFFF, keys[:, None] >> 32, theta)
+        (at_first, at_stop), (above, past) = (v[where.reshape(edges.shape[:-1])] for v in tails)
+    else:
+        (at_first, at_stop), (above, past) = _far_tails(edges, n, theta)
+    mass = np.where(above == past, abs(at_first - at_stop), 1 - (at_first + at_stop))
+    if n.max(initial=0) > 10**4:
         # A thin slice cancels between its tails; but then its terms are nearly equal, so sum them.
         thin = (mass < 0.4 * np.maximum(at_first, at_stop)) & (stop > first)
         if thin.any():
             first, stop, n, p, q = (
-                np.broadcast_to(v, thin.shape)[thin] for v in (first, stop, n, *theta)
+                np.broadcast_to(v, thin.shape)[thin][:, None] for v in (first, stop, n, *theta)
             )
-            offsets, weights = np.array(
-                [gauss_sum_rule(k) for k in (stop - first).tolist()]
-            ).swapaxes(0, 1)
-            terms = log_binomial_pmf(
-                first[:, None] + offsets, n[:, None], Proportion(p[:, None], q[:, None])
-            )
-            mass[thin] = (np.exp(terms) * weights).sum(axis=1)
-    return mass
+            rules = np.array([gauss_sum_rule(length) for length in (stop - first)[:, 0].tolist()])
+            terms = log_binomial_pmf(first + rules[:, 0], n, Proportion(p, q))
+            mass[thin] = (np.exp(terms) * rules[:, 1]).sum(axis=1)
+    return np.asarray(mass)
+
+
+def between(stretches: Sequence[tuple[Values, Values]], n: Ints, theta: Proportion) -> Floats:
+    """The binomial probability of each stretch (first, stop), along a new first axis."""
+    if n.size >= _LONG_RUN and not np.ndim(theta.p):
+        return np.stack([_by_walking(first, stop, n, theta) for first, stop in stretches])
+    shape = np.broadcast(n, *chain(*stretches)).shape
+    ends = np.empty((2, len(stretches), *[1] * (np.ndim(theta.p) - len(shape)), *shape), dtype=int)
+    for i, (first, stop) in enumerate(stretches):
+        ends[0, i], ends[1, i] = first, stop
+    return _from_tails(ends[0], ends[1], n, theta)
+
+
+def _by_walking(first: Values, stop: Values, n: Ints, theta: Proportion) -> Floats:
+    first, stop, n = np.broadcast_arrays(first, stop, n)
+    mass = log_along_n(
+        *(first.ravel(), stop.ravel(), n.ravel()),
+        direct=lambda a, b, size: log(_from_tails(a, b, size, theta)),
+        log_pmf=lambda y, size: log_binomial_pmf(y, size, theta),
+    )
+    return np.asarray(np.exp(mass).reshape(n.shape))
+
+
+def log_at_least(y: Ints, n: Values, theta: Proportion) -> Floats:
+    """log P(Y ≥ y) for a binomial, with 0 ≤ y ≤ n."""
+
+    def direct(y: Ints, _: Values, n: Values) -> Floats:
+        return np.where(y > 0, log_beta_cdf(np.maximum(y, 1.0), n + 1.0 - y, theta), 0.0)
+
+    if y.size < _LONG_RUN or np.size(n) < _LONG_RUN or np.ndim(theta.p):
+        return direct(y, None, n)
+    y, n = np.broadcast_arrays(y.T, n.T)  # a search puts each n in a row of its own
+    sizes = n.ravel()
+    tail = log_along_n(
+        y.ravel(), sizes + 1, sizes, direct, lambda k, m: log_binomial_pmf(k, m, theta)
+    )
+    return tail.reshape(y.shape).T
 
 
 def log_tails(first: Ints, stop: Ints, n: Ints, theta: Proportion) -> Floats:
     """log P(Y < first or Y ≥ stop) for a binomial."""
-
-    def at_least(y: Ints, theta: Proportion) -> Floats:
-        inside = np.clip(y, 1, n)
-        tail = log_beta_cdf(inside, n + 1.0 - inside, theta)
-        return np.where(y > n, -np.inf, np.where(y < 1, 0.0, tail))
-
-    return np.asarray(np.logaddexp(at_least(n + 1 - first, theta.flipped), at_least(stop, theta)))
+    lower, upper = (
+        np.where(y > n, -np.inf, log_at_least(np.minimum(y, n), n, x))
+        for y, x in ((n + 1 - first, theta.flipped), (stop, theta))
+    )
+    return np.asarray(np.logaddexp(lower, upper))
 
 
 def _log_sums(ranges: Ints, marginal: Marginal) -> Floats:
@@ -84,40 +120,13 @@ def _log_sums(ranges: Ints, marginal: Marginal) -> Floats:
 
 
 def log_between_under_prior(first: Values, stop: Values, n: Ints, marginal: Marginal) -> Floats:
-    """log P(first ≤ Y < stop) under one beta part.
-
-    From n to n + 1 an edge k stays or moves up by one, and the tail above it gains the paths that
-    step over it, or loses those that fail to. So a run of n costs two terms each, not a whole sum.
-    """
-    ranges = np.stack(np.broadcast_arrays(first, stop, n), axis=-1)
-    result = np.full(ranges.shape[:-1], -np.inf)
-    filled = ranges[..., 1] > ranges[..., 0]
-    ranges = ranges[filled]
-    if not len(ranges):
-        return result
-    moves = np.diff(ranges, axis=0)
-    follows = np.r_[False, (moves[:, 2] == 1) & ((moves == 0) | (moves == 1)).all(axis=1)]
-    values = np.empty(len(ranges))
-    heads = np.flatnonzero(~follows)
-    values[heads] = _log_sums(ranges[heads], marginal)
-
-    steps = np.flatnonzero(follows)
-    edges, sizes = ranges[steps - 1, :2], ranges[steps, 2:]
-    log_flow, sign = np.zeros((2, len(ranges), 2))
-    sign[steps] = np.where(moves[steps - 1, :2], edges - sizes, edges) / sizes * [1, -1]
-    log_flow[steps] = marginal.log_probability(edges, sizes)
-    log_flow[sign == 0] = -np.inf
-    ends = np.r_[heads[1:], len(ranges)]
-    for anchor, end in zip(heads[ends - heads > 1], ends[ends - heads > 1], strict=True):
-        while anchor + 1 < end:
-            ahead = slice(anchor + 1, min(end, anchor + _LONGEST_WALK))
-            flow = sign[ahead] * np.exp(np.minimum(log_flow[ahead] - values[anchor], 600))
-            ratio = 1 + np.cumsum(flow.sum(axis=1))
-            turnover = 1 + np.cumsum(np.abs(flow).sum(axis=1))
-            sound = np.r_[(_CANCELLATION * ratio > turnover) & (turnover < 1e200), False].argmin()
-            values[anchor + 1 : anchor + 1 + sound] = values[anchor] + np.log(ratio[:sound])
-            anchor += 1 + sound
-            if anchor < end:
-                values[anchor] = _log_sums(ranges[anchor : anchor + 1], marginal)[0]
-    result[filled] = values
+    """log P(first ≤ Y < stop) under one beta part."""
+    first, stop, n = np.broadcast_arrays(first, stop, n)
+    result, filled = np.full(n.shape, -np.inf), stop > first
+    if filled.any():
+        result[filled] = log_along_n(
+            *(first[filled], stop[filled], n[filled]),
+            direct=lambda a, b, size: _log_sums(np.stack([a, b, size], axis=1), marginal),
+            log_pmf=marginal.log_probability,
+        )
     return result

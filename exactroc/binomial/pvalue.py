@@ -1,7 +1,7 @@
 """The p-value on one count."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from exactroc.binomial.base import EvidenceTest, checked_counts
@@ -9,7 +9,7 @@ from exactroc.binomial.evidence import Bar, Boundary, Evidence
 from exactroc.binomial.paired import Blaker, MinimumLikelihood
 from exactroc.binomial.tails import HALF, ExactTail, MidTail, ScoreTail, Tail, WaldTail
 from exactroc.core import checks
-from exactroc.core.families import DirectedPValueTest
+from exactroc.core.families import DirectedPValueTest, tail_shares
 from exactroc.core.protocols import Span
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number, typed
@@ -23,6 +23,19 @@ _TAILS: dict[str, type[Tail]] = {
     "wald": WaldTail,
 }
 _PAIRED: dict[str, type[Tail]] = {"minlike": MinimumLikelihood, "blaker": Blaker}
+
+
+@lru_cache(maxsize=256)
+def _tails_of(
+    method: str, null: Number, alternative: str, upper_share: Number
+) -> tuple[Evidence | None, Evidence | None]:
+    """The evidence, which tests of any alpha share."""
+    null, (lower, upper) = typed(null), tail_shares(alternative, upper_share)
+    # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
+    if method in _PAIRED and alternative == "two-sided" and null != HALF:
+        return _PAIRED[method](1 - null), _PAIRED[method](null)
+    tail = _TAILS[method]
+    return tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,12 +94,7 @@ class PValue(EvidenceTest, DirectedPValueTest):
 
     @cached_property
     def _tails(self) -> tuple[Evidence | None, Evidence | None]:
-        null = typed(self.null)
-        # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
-        if self.method in _PAIRED and self.alternative == "two-sided" and null != HALF:
-            return _PAIRED[self.method](1 - null), _PAIRED[self.method](null)
-        tail, (lower, upper) = _TAILS[self.method], self.shares
-        return tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None
+        return _tails_of(self.method, self.null, self.alternative, self.upper_share)
 
     @cached_property
     def _reject_boundaries(self) -> tuple[Boundary, Boundary]:

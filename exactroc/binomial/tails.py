@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from exactroc.binomial.evidence import Bar, Evidence, rounding_bound
+from exactroc.binomial.probability import log_at_least
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints, Values, in_chunks
 from exactroc.numerics.beta import log_beta_cdf, log_binomial_pmf
@@ -53,10 +54,10 @@ class Tail(Evidence):
         share, tail = precise.alike(self.share, self.precise_tail(y, n))
         return share / tail
 
-    def critical_z(self, cut: Floats) -> Floats:
+    def critical_z(self, cut: Values) -> Floats:
         return np.asarray(-special.ndtri_exp(np.minimum(log_fraction(self.share) - cut, -1e-16)))
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         p, q = self.theta
         z = self.critical_z(cut)
         skew = (z * z - 1) * ((q - p) / 6)  # Cornish and Fisher's first correction
@@ -74,7 +75,7 @@ class ExactTail(Tail):
     continuity = 0.5
 
     def log_tail(self, y: Ints, n: Values) -> Floats:
-        return np.where(y > 0, log_beta_cdf(np.maximum(y, 1.0), n + 1.0 - y, self.theta), 0.0)
+        return log_at_least(y, n, self.theta)
 
     def precise_tail(self, y: int, n: int) -> Precise:
         if y == 0 or y > n:
@@ -133,7 +134,7 @@ class NormalTail(Tail):
         mp = precise.context()
         return HALF if y == n * self.null else mp.erfc(self.precise_z(y, n) / mp.sqrt(2)) / 2
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         p, q = self.theta
         return np.asarray(n * p + self.critical_z(cut) * np.sqrt(n * (p * q)))
 
@@ -172,7 +173,7 @@ class WaldTail(NormalTail):
             real(y - n * self.null) / real(Fraction(y * (n - y), n)) ** 0.5 if y else real("-inf")
         )
 
-    def guess(self, cut: Floats, n: Ints) -> Floats:
+    def guess(self, cut: Values, n: Values) -> Floats:
         p, q = self.theta
         z = self.critical_z(cut)
         return np.asarray(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -36,8 +36,8 @@ class CountTruth(Truth):
         """log P(Y = y) for a flat array of outcomes, along an axis after this truth's own."""
 
     @abstractmethod
-    def between(self, first: Values, stop: Values, n: Ints) -> Floats:
-        """P(first ≤ Y < stop), broadcast against this truth."""
+    def between(self, stretches: Sequence[tuple[Values, Values]], n: Ints) -> Floats:
+        """P(first ≤ Y < stop) for each (first, stop), along a new first axis."""
 
     @abstractmethod
     def log_outside(self, first: Ints, stop: Ints, n: Ints) -> Floats:
@@ -104,8 +104,8 @@ class PointTruth(CountTruth):
         )
         return pmf
 
-    def between(self, first: Values, stop: Values, n: Ints) -> Floats:
-        return between(first, stop, n, self.theta)
+    def between(self, stretches: Sequence[tuple[Values, Values]], n: Ints) -> Floats:
+        return between(stretches, n, self.theta)
 
     def log_outside(self, first: Ints, stop: Ints, n: Ints) -> Floats:
         return log_tails(first, stop, n, self.theta)
@@ -141,9 +141,12 @@ class PriorTruth(CountTruth):
     def _densities(self) -> list[Marginal]:
         return [Marginal((part,)) for part in self.marginal.parts if part.a]
 
-    def between(self, first: Values, stop: Values, n: Ints) -> Floats:
-        terms = [math.exp(factor) * between(first, stop, n, x) for factor, x in self._points]
-        terms += [np.exp(log_between_under_prior(first, stop, n, d)) for d in self._densities]
+    def between(self, stretches: Sequence[tuple[Values, Values]], n: Ints) -> Floats:
+        terms = [math.exp(factor) * between(stretches, n, x) for factor, x in self._points]
+        terms += [
+            np.exp([log_between_under_prior(a, b, n, d) for a, b in stretches])
+            for d in self._densities
+        ]
         return np.asarray(sum(terms))
 
     def log_outside(self, first: Ints, stop: Ints, n: Ints) -> Floats:

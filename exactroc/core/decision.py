@@ -49,10 +49,7 @@ class Region(Enum):
 
 
 REJECTION = (Region.REJECT_LOWER, Region.REJECT_UPPER)
-
-
-def regions_of(decision: Decision) -> tuple[Region, ...]:
-    return tuple(region for region in Region if region.decision == decision)
+REGIONS_OF = {d: tuple(region for region in Region if region.decision == d) for d in Decision}
 
 
 def decisions_from(reject: Values, accept: Values) -> Values:

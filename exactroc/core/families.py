@@ -101,6 +101,11 @@ class PValueTest(Tunable):
         return 0.0 - np.maximum(strength, 0)
 
 
+def tail_shares(alternative: str, upper_share: Number) -> tuple[Fraction, Fraction]:
+    upper = typed({"less": 0, "greater": 1}.get(alternative, upper_share))
+    return 1 - upper, upper
+
+
 class DirectedPValueTest(PValueTest):
     """A p-value whose two-sided form spends `upper_share` of alpha on the upper tail."""
 
@@ -116,9 +121,7 @@ class DirectedPValueTest(PValueTest):
     @property
     def shares(self) -> tuple[Fraction, Fraction]:
         """The parts of alpha spent on the lower and on the upper tail."""
-        upper = {"less": Fraction(0), "greater": Fraction(1)}.get(self.alternative)
-        upper = typed(self.upper_share) if upper is None else upper
-        return 1 - upper, upper
+        return tail_shares(self.alternative, self.upper_share)
 
     def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
         if not all(self.shares):

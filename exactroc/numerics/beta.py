@@ -43,7 +43,7 @@ def log_kernel(a: Values, b: Values, x: Proportion) -> Values:
     """
     total = a + b
     with np.errstate(divide="ignore", over="ignore"):
-        if np.max(total, initial=0) <= _SMALL_SHAPES:
+        if np.asarray(total).max(initial=0) <= _SMALL_SHAPES:
             return a * np.log(x.p) + b * np.log(x.q) - special.betaln(a, b)
         excess = np.asarray((a * x.q - b * x.p) / total)
         least = 2.0**-53 - 1  # keeps log1p finite where a shape is lost in the total
@@ -89,7 +89,7 @@ def _shallow_cdf(a: Values, b: Values, x: Proportion) -> Floats:
     # betainc works with a rounded 1 − p: I(3, 1e9) at 5e-9 is off by 1.5e-9. Where that shows,
     # pay for the slower betaincc, and hand it the smaller of p and q.
     delicate = (x.q < 0.01) | (a + b > 1e6)
-    if not np.any(delicate):
+    if not np.count_nonzero(delicate):
         return np.asarray(special.betainc(a, b, x.p))
     a, b, p, q, delicate = np.broadcast_arrays(a, b, *x, delicate)
     from_q = delicate & (q < p)
@@ -112,7 +112,7 @@ def beta_cdf(a: Values, b: Values, x: Proportion) -> Floats:
     """I_x(a, b), with full relative precision down to underflow."""
     value = _shallow_cdf(a, b, x)
     deep = value < _DEEP_TAIL
-    if deep.any():
+    if np.count_nonzero(deep):
         value[deep] = np.exp(_log_deep_cdf(a, b, x, deep))
     return value
 
@@ -121,7 +121,7 @@ def log_beta_cdf(a: Values, b: Values, x: Proportion) -> Floats:
     """log I_x(a, b), which never underflows."""
     value = _shallow_cdf(a, b, x)
     deep = value < _DEEP_TAIL
-    if not deep.any():
+    if not np.count_nonzero(deep):
         return np.asarray(np.log(value))
     value = np.asarray(log(value))
     value[deep] = _log_deep_cdf(a, b, x, deep)

@@ -57,8 +57,15 @@ class Proportion(NamedTuple):
     @classmethod
     def of_typed(cls, values: Floats) -> "Proportion":
         """Floats, read as the decimals that were typed."""
-        q = [1 - p if p <= 0.5 else float(1 - Decimal(repr(p))) for p in values.ravel().tolist()]
-        return cls(values, np.array(q).reshape(values.shape))
+        if not values.ndim:
+            return cls(values, np.array(float(1 - Decimal(repr(float(values))))))
+        units = np.rint(values * 1e15)
+        short = units / 1e15 == values
+        q = np.where(short, (1e15 - units) / 1e15, 1 - values)
+        # Longer decimals matter only where 1 − p is small.
+        long = ~short & (values > 0.9)
+        q[long] = [float(1 - Decimal(repr(p))) for p in values[long].tolist()]
+        return cls(values, q)
 
     @classmethod
     def of_logit(cls, logit: Values) -> "Proportion":

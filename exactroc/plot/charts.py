@@ -34,8 +34,9 @@ def lines(
             "linestyle": ("-", "--", ":", "-.")[round_ % 4],
             "marker": "." if len(x) <= _MOST_MARKERS else None,
         }
-        # Users' labels are text, not mathtext.
-        ax.plot(x, y, label=label.replace("$", r"\$"), **(defaults | style))
+        # Users' labels are text: matplotlib reads $ as math, and hides a leading underscore.
+        text = " " * label.startswith("_") + label.replace("$", r"\$")
+        ax.plot(x, y, label=text, **(defaults | style))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     labels = ax.get_legend_handles_labels()[1]
     legend_above(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
