@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from exactroc.binomial.base import EvidenceTest, checked_counts
 from exactroc.binomial.evidence import Bar, Boundary, Evidence
-from exactroc.binomial.marginal import Marginal, checked_proportion_prior
 from exactroc.binomial.marginal_ratio import MarginalRatio
 from exactroc.core import checks
 from exactroc.core.densities import Beta
 from exactroc.core.families import BayesFactorTest
+from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior, hypotheses
 from exactroc.numerics.arrays import Values, exp, unwrap
 from exactroc.numerics.decimals import Number

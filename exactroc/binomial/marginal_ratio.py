@@ -15,12 +15,15 @@ from typing import Any
 import numpy as np
 
 from exactroc.binomial.evidence import Evidence, coarse_to_fine, rounding_bound
-from exactroc.binomial.marginal import Marginal
+from exactroc.core.checks import MAX_ENUMERATED_N
+from exactroc.core.marginal import Marginal
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.beta import log_kernel
 from exactroc.numerics.decimals import Proportion, floor_of
 from exactroc.numerics.precise import Precise, alike, compare
 from exactroc.numerics.search import first_passing
+
+_BELOW_FLOATS = -800.0
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,9 @@ class MarginalRatio(Evidence):
                 step = np.diff(strength, axis=1)
             # A window repeats its last y where it runs out of outcomes.
             step = np.where(y == y[:, -1:], step[:, -1:], step)
-            return step, np.abs(step) < error[:, 1:] + error[:, :-1]
+            # Below every threshold, and past the n of any ROC curve, the exact bottom has no say.
+            matters = (strength[:, 1:] > _BELOW_FLOATS) | (n <= MAX_ENUMERATED_N)
+            return step, matters & (np.abs(step) < error[:, 1:] + error[:, :-1])
 
         def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
             step, doubtful = steps(y, n[rows, None])

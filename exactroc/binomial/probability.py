@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from exactroc.binomial.marginal import Marginal
 from exactroc.binomial.walk import log_along_n
+from exactroc.core.marginal import Marginal
 from exactroc.numerics.arrays import Floats, Ints, Values, in_chunks, log
 from exactroc.numerics.beta import beta_cdf, log_beta_cdf, log_binomial_pmf
 from exactroc.numerics.decimals import Proportion

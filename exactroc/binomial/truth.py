@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.binomial.marginal import Marginal, checked_proportion_prior
 from exactroc.binomial.probability import between, log_between_under_prior, log_tails
 from exactroc.core import checks
+from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import Truth
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks, log_sum
