@@ -33,6 +33,12 @@ def between(low: Values, high: Values) -> Floats:
     return ends
 
 
+def aligned(*sets: Floats) -> list[Floats]:
+    """The same sets, padded to one width."""
+    width = max(each.shape[1] for each in sets)
+    return [np.hstack([s, np.full((len(s), width - s.shape[1]), np.inf)]) for s in sets]
+
+
 def holds(sets: Floats, x: Floats) -> Bools:
     """Whether x[i, j] lies in row i."""
     return np.asarray(np.logical_xor.reduce(sets.T[:, :, None] <= x, axis=0))

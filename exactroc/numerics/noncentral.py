@@ -14,14 +14,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from exactroc.numerics.arrays import Floats, Ints, Values, log
+from exactroc.numerics import hermite
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log
 from exactroc.numerics.beta import log_beta_cdf
 from exactroc.numerics.chi import Correction
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.quadrature import in_batches, log_integral
 from exactroc.numerics.search import rising_root
 
-BATCH = 256
+BATCH, _FEW = 256, 64
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 # Squares of these still fit in a float.
 LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
@@ -29,6 +30,14 @@ LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
 _REACH = 9.0
 _AROUND_PEAK = np.array([-8.0, -3.0, 0.0, 3.0, 8.0])
 _FROM_EDGE = np.array([12.0, 40.0])
+# Fisher's expansion of the t quantile over z: a polynomial in z² for each power of 1/ν.
+_FISHER_TERMS = (
+    (4, (1, 1)),
+    (96, (5, 16, 3)),
+    (384, (3, 19, 17, -15)),
+    (92160, (79, 776, 1482, -1920, -945)),
+    (368640, (27, 339, 930, -1782, -765, 17955)),
+)
 
 
 class Likelihood:
@@ -109,8 +118,12 @@ class Likelihood:
 
 def log_density_scale(df: Floats) -> Floats:
     """What turns `Likelihood.log_shape` into the log density of T."""
-    half = np.minimum(df, 1e30) / 2
-    return np.asarray(np.log(special.poch(half, 0.5) / np.sqrt(half)) - LOG_SQRT_2PI)
+    # log(Γ(h + ½)/Γ(h)/√h). A difference of log gammas, as in `poch`, loses 1e-11 at h = 5000.
+    half = df / 2
+    small = np.minimum(half, 30)
+    ratio = np.log(special.gamma(small + 0.5) / special.gamma(small) / np.sqrt(small))
+    series = np.polyval([17 / 14336, -1 / 640, 1 / 192, -1 / 8], half**-2) / half
+    return np.asarray(np.where(half > 30, series, ratio) - LOG_SQRT_2PI)
 
 
 def log_central_tail(t: Floats, df: Values) -> Floats:
@@ -137,20 +150,32 @@ def _integrated_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     return np.where(below, smaller, np.log1p(-np.exp(np.minimum(smaller, -1e-3))))
 
 
+def _series_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
+    """scipy's series where it has ten digits, and otherwise NaN.
+
+    Its absolute error grows with df (6e-9 at 1e9), and small tails come out as NaN.
+    """
+    plain = (np.abs(shift) < 30) & (df < 1e5) & (np.abs(t) < 1e3)
+    tail = special.nctdtr(df, -shift, -t, out=np.zeros(len(t)), where=plain)
+    return np.log(np.where(tail > 1e-7 * np.maximum(df, 30), np.minimum(tail, 1), np.nan))
+
+
 def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     """log P(T > t), for finite t and flat arrays of one length."""
     if np.isinf(df).any():
         return np.asarray(special.log_ndtr(shift - t))
     if not shift.any():
         return log_central_tail(t, df)
-    # scipy's series is quick, but its absolute error grows with df (6e-9 at 1e9), and small tails
-    # come out as NaN. It is kept where it has ten digits.
-    plain = (np.abs(shift) < 30) & (df < 1e5) & (np.abs(t) < 1e3)
-    tail = special.nctdtr(df, -shift, -t, out=np.zeros(len(t)), where=plain)
-    result, rest = log(np.fmax(np.minimum(tail, 1), 0)), ~(tail > 1e-7 * np.maximum(df, 30))
-    if rest.any():
-        result[rest] = in_batches(_integrated_log_tail, BATCH, t[rest], df[rest], shift[rest])
-    return np.asarray(result)
+    # The series has the smaller overhead, and the Gauss–Hermite rule the smaller cost per value.
+    quick = _series_log_tail, hermite.log_tail
+    first, second = quick if len(t) < _FEW else quick[::-1]
+    result = in_batches(first, 4 * BATCH, t, df, shift)
+    for method in (second, _integrated_log_tail):
+        rest = np.isnan(result)
+        if not rest.any():
+            break
+        result[rest] = in_batches(method, BATCH, t[rest], df[rest], shift[rest])
+    return result
 
 
 def _root_near(rising: Callable[[Floats, Ints], Floats], guess: Floats, scale: Floats) -> Floats:
@@ -170,6 +195,25 @@ def _root_near(rising: Callable[[Floats, Ints], Floats], guess: Floats, scale: F
     return at(rising_root(lambda steps, i: rising(at(steps, i), i), -width, width, 1e-13), every)
 
 
+def _inverted_central_tail(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
+    t = -special.stdtrit(df, np.exp(np.maximum(log_p, -200)))
+    return t, np.abs(log(special.stdtr(df, -t)) - log_p) < 1e-13
+
+
+def _central_quantile(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
+    """`upper_quantile` at λ = 0, and whether each value is good to rounding or only a guess."""
+    if len(df) < 8 * _FEW:
+        return _inverted_central_tail(log_p, df)
+    z = -special.ndtri_exp(log_p)
+    square, correction = z * z, np.zeros(len(df))
+    for divisor, coefficients in _FISHER_TERMS[::-1]:
+        correction = (correction + np.polyval(coefficients, square) / divisor) / df
+    t, good = z * (1 + correction), df > 60 * (1 + square)
+    rest = ~good
+    t[rest], good[rest] = _inverted_central_tail(log_p[rest], df[rest])
+    return t, good
+
+
 def upper_quantile(log_p: Floats, df: Floats, shift: Floats) -> Floats:
     """The t at which log P(T > t) = log_p, for flat arrays of one length; −inf from log_p = 0."""
     if np.isinf(df).any():
@@ -182,9 +226,8 @@ def upper_quantile(log_p: Floats, df: Floats, shift: Floats) -> Floats:
         other = np.minimum(np.log(-np.expm1(log_p[high])), -math.log(2))
         t[high] = -upper_quantile(other, df[high], -shift[high])
         return t
-    t = -special.stdtrit(df, np.exp(np.maximum(log_p, -200)))
-    rest = (shift != 0) | ~(np.abs(log(special.stdtr(df, -t)) - log_p) < 1e-13)
-    if rest.any():
+    t, confirmed = _central_quantile(log_p, df)
+    if (rest := (shift != 0) | ~confirmed).any():
         log_p, df, shift = log_p[rest], df[rest], shift[rest]
         sd = np.sqrt(1 + shift * shift / (2 * df))
         guess = shift + sd * t[rest]

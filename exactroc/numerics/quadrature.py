@@ -18,6 +18,8 @@ _RULE = np.vstack([_WEIGHTS, _TO_SERIES[-3:]]).T
 # A bound on the last Chebyshev coefficients. The rule's own error is about a thousandth of them.
 _LOG_TOLERANCE = np.log(1e-9)
 _ROUNDING = 16 * np.finfo(float).eps
+# The mean count for each problem at which rounding noise, not shape, must be driving the splits.
+_MOST_PANELS = 1000
 _THIRDS = np.linspace(0, 1, 4)
 
 
@@ -74,6 +76,8 @@ def log_integral(
         rough = doubt > allowed[rows]
         if not rough.any():
             return total
+        if len(rows) > _MOST_PANELS * (len(breaks) + 10):
+            raise ValueError("an integral cannot be found to nine digits: use a less extreme prior")
         cuts, owners = _trisect(low[rough], high[rough]), rows[rough]
         rows, panels = rows[~rough], panels[:, ~rough]
 

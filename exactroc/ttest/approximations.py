@@ -16,7 +16,7 @@ from exactroc.numerics.noncentral import BATCH, Likelihood
 from exactroc.numerics.quadrature import in_batches, log_integral
 from exactroc.numerics.terrain import Terrain
 
-_MAX_T = 1e6
+_MAX_T, _MOST_BOUNDS = 1e6, 50_000
 _SPREAD = np.linspace(0, 1, 12)
 
 
@@ -90,6 +90,10 @@ def _largest(t: Any, df: Any, log_value: Callable[[Floats, Floats, Floats], Floa
     t = np.abs(checks.reals("t", t, -_MAX_T, _MAX_T))
     df = np.array(math.inf) if df is None else checks.wholes("df", df).astype(float)
     shape = checks.broadcast(t=t.shape, df=df.shape)
+    if math.prod(shape) > _MOST_BOUNDS:
+        raise ValueError(
+            checks.complaint("t", math.prod(shape), f"at most {_MOST_BOUNDS:,} values")
+        )
 
     def batch(t: Floats, df: Floats) -> Floats:
         def heights(shift: Floats, rows: Ints) -> Floats:

@@ -50,7 +50,9 @@ def _gaps(log_fpr: Floats, tpr: Floats) -> Floats:
     off_chord = tpr[:, 1:-1] - tpr[:, :-2] - np.clip(np.nan_to_num(share), 0, 1) * rise
     # A long step in log fpr can hide a bend at its very start.
     leap = np.where(after > before + 3, rise, 0)
-    return np.asarray(np.maximum(np.abs(off_chord), leap / 4).max(axis=1))
+    # Where fpr is 1 but for rounding, the curve is a vertical line.
+    gaps = np.where(before < -1e-11, np.maximum(np.abs(off_chord), leap / 4), 0)
+    return np.asarray(gaps.max(axis=1))
 
 
 class _Tracer:

@@ -12,7 +12,7 @@ from exactroc.core import checks
 from exactroc.core.densities import Cauchy, LocationScale, Normal, StudentFamily
 from exactroc.core.priors import Piece, Prior
 from exactroc.numerics import noncentral
-from exactroc.numerics.arrays import Floats, Ints, Values, log
+from exactroc.numerics.arrays import Floats, Ints, Values, log, log_sum
 from exactroc.numerics.noncentral import BATCH, LOG_SQRT_2PI, Likelihood
 from exactroc.numerics.quadrature import RowFunction, in_batches, log_integral
 from exactroc.ttest.design import Sizes
@@ -22,6 +22,10 @@ DEFAULT_PRIOR = Cauchy(math.sqrt(0.5))
 MAX_EFFECT = 1000
 # The scales of a prior. In a narrower one, rounding d would show in the ninth digit.
 _SCALES, _LEAST_SCALE_PER_LOC = (1e-10, 1e10), 1e-6
+# With fewer degrees of freedom, a Student prior has real mass beyond the range of a float.
+_LEAST_DF = 0.1
+# Where a prior's log tail changes by less than this, one Gauss rule integrates its density.
+_SHORT, (_GAUSS_NODES, _GAUSS_WEIGHTS) = 2e-3, np.polynomial.legendre.leggauss(8)
 _PRIOR_MARKS = np.array([-8.0, -2.5, 0.0, 2.5, 8.0])
 
 
@@ -37,6 +41,8 @@ def checked_effect_prior(name: str, prior: Any) -> Prior:
             if not least <= density.scale <= _SCALES[1]:
                 scales = f"of a scale from {least:g} to {_SCALES[1]:g} (or a Point)"
                 raise ValueError(checks.complaint(name, prior, scales))
+            if isinstance(density, StudentFamily) and density.df < _LEAST_DF:
+                raise ValueError(checks.complaint(name, prior, f"of a df of {_LEAST_DF} or more"))
         elif density is not None:
             raise ValueError(checks.complaint(name, prior, allowed))
         if max(places) > MAX_EFFECT:
@@ -143,8 +149,15 @@ def _log_piece_tail(piece: Piece, sign: int, t: Floats, sizes: Sizes) -> Floats:
     beyond_end = log_beyond(np.array([side * (high - loc) / scale])) if high < 1e100 else -np.inf
 
     def log_integrand(shift: Floats, rows: Ints) -> Floats:
-        beyond = log_beyond(side * (shift / root_n[rows, None] - loc) / scale)
-        mass = np.maximum(beyond, beyond_end) + log(-np.expm1(-np.abs(beyond - beyond_end)))
+        d = shift / root_n[rows, None]
+        beyond = log_beyond(side * (d - loc) / scale)
+        gap = np.abs(beyond - beyond_end)
+        mass = np.maximum(beyond, beyond_end) + log(-np.expm1(-gap))
+        # The difference cancels over a short stretch, such as all of Cauchy(1e6).truncate(0, 1).
+        if (short := gap < _SHORT).any():
+            half = np.abs(high - d[short]) / 2
+            inside = sign * (high - half[:, None] * (1 + _GAUSS_NODES))
+            mass[short] = log(half) + log_sum(density.log_density(inside) + np.log(_GAUSS_WEIGHTS))
         return np.asarray(slope.log_shape(shift, rows) + mass + (piece.log_factor - LOG_SQRT_2PI))
 
     return log_integral(log_integrand, _breaks(slope, root_n, loc, scale, low, high), at_end)

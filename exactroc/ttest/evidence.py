@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from exactroc.ttest.design import Sizes
 _NEAR = np.array([-8.0, -4.0, -2.0, 0.0, 2.0, 4.0, 8.0])
 _FAR = np.array([30.0, 1e3, 1e6])
 _SECONDS_ALLOWED = 60
+# Finding the regions at one n weighs about this many t.
+_VALUES_PER_N = 50
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,14 @@ class Evidence(ABC):
         """The first look at the evidence. This one is enough where it has a single valley."""
         return _NEAR, _FAR
 
-    def check_affordable(self, count: int) -> None:
-        most = int(float(f"{_SECONDS_ALLOWED / self.seconds_per_n:.0e}"))
-        if count > most:
-            allowed = f"at most {most:,} different sample sizes for this test"
-            raise ValueError(checks.complaint("n", count, allowed))
+    def check_affordable(self, count: int, name: Literal["n", "t"]) -> None:
+        """Refuse more than about a minute's work on regions at different n, or on single t."""
+        seconds = self.seconds_per_n / (1 if name == "n" else _VALUES_PER_N)
+        if count * seconds > _SECONDS_ALLOWED / 2:
+            most = int(float(f"{_SECONDS_ALLOWED / seconds:.0e}"))
+            if count > most:
+                allowed = f"at most {most:,} different values for this test"
+                raise ValueError(checks.complaint(name, count, allowed))
 
     def landscape(self, sizes: Sizes) -> "Landscape":
         return _remembered(self, sizes) if len(sizes) <= 2048 else Landscape(self, sizes)
@@ -70,6 +76,7 @@ class Evidence(ABC):
         low = landscape.above(lower, rows)
         high = low if np.array_equal(lower, upper) else landscape.above(upper, rows)
         centre = landscape.centre[rows, None]
+        low, high = intervals.aligned(low, high)
         return np.minimum(low, centre), np.maximum(high, centre)
 
 
@@ -87,7 +94,7 @@ class Landscape:
             far = np.r_[far, -far]
         middle = sizes.root_n[:, None] * anchors
         sd = np.sqrt(1 + middle**2 / (2 * sizes.df[:, None]))
-        around = (middle[:, :, None] + sd[:, :, None] * near).reshape(len(sizes), -1)
+        around = (middle[:, :, None] + sd[:, :, None] * near).reshape(-1, anchors.size * near.size)
         grid = np.hstack([around, np.tile(far, (len(sizes), 1))])
         if evidence.symmetric:
             grid = np.abs(grid[:, (near < 0).sum() :])

@@ -9,17 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.families import PValueTest
 from exactroc.core.protocols import Mass
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.regions import FIXED_ERROR, RegionsOfT
 from exactroc.ttest.size import largest_rate
-from exactroc.ttest.truth import Effect, FixedEffect
+from exactroc.ttest.truth import Effect, FixedEffect, RandomEffect
 
 if TYPE_CHECKING:
     from exactroc.ttest.base import TTest
+
+_CELLS_AT_ONCE = 1 << 14
+# Averaging over a design prior takes an integral for each n.
+_MOST_AVERAGES = 10**6
 
 
 class FixedRegions(RegionsOfT):
@@ -31,6 +37,9 @@ class FixedRegions(RegionsOfT):
         self.row = row.reshape(n.shape)
 
     def under(self, truth: Effect) -> Mass:
+        if isinstance(truth, RandomEffect) and self.row.size > _MOST_AVERAGES:
+            allowed = f"at most {_MOST_AVERAGES:,} sample sizes under a design prior"
+            raise ValueError(checks.complaint("n", self.row.size, allowed))
         row, which = self.row, np.arange(math.prod(truth.shape)).reshape(truth.shape)
         if row.shape != which.shape:
             row, which = np.broadcast_arrays(row, which)
@@ -65,12 +74,20 @@ class _FixedMass(Mass):
     error: float = FIXED_ERROR
     _logs: dict[Region, Floats] = field(default_factory=dict)
 
+    def _log_masses(self, group: tuple[Region, ...], row: Ints, which: Ints) -> Floats:
+        """A column for each region."""
+        sets = np.concatenate([self.regions.sets(region)[row] for region in group])
+        sizes = self.regions.sizes[np.concatenate([row] * len(group))]
+        logs = self.truth.log_mass(sets, sizes, np.concatenate([which] * len(group)))
+        return logs.reshape(len(group), -1).T
+
     def _log_of(self, region: Region) -> Floats:
         if region not in self._logs:
-            row = self.row.ravel()
-            sets, sizes = self.regions.sets(region)[row], self.regions.sizes[row]
-            logs = self.truth.log_mass(sets, sizes, self.which.ravel())
-            self._logs[region] = logs.reshape(self.row.shape)
+            # The two tails are nearly always wanted together, and one call is quicker than two.
+            group = REJECTION if region in REJECTION else (region,)
+            cells = self.row.ravel(), self.which.ravel()
+            logs = in_batches(partial(self._log_masses, group), _CELLS_AT_ONCE, *cells)
+            self._logs.update(zip(group, logs.T.reshape(len(group), *self.row.shape), strict=True))
         return self._logs[region]
 
     def of(self, region: Region) -> Any:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from exactroc.core.densities import Cauchy
-from exactroc.core.priors import Point, Prior
+from exactroc.core.priors import Prior
 from exactroc.numerics.arrays import Floats
 from exactroc.numerics.noncentral import BATCH, LOG_SQRT_2PI, Likelihood
 from exactroc.numerics.quadrature import in_batches
@@ -54,7 +54,7 @@ def log_jzs(scale: float, t: Floats, sizes: Sizes) -> Floats:
 
 def log_marginal_ratio(prior: Prior, t: Floats, sizes: Sizes) -> Floats:
     """log of the density of t under a prior, over its density at d = 0."""
-    if isinstance(prior, Point) and prior.value == 0:
+    if all(piece.low == piece.high == 0 for piece in prior.pieces):
         return np.zeros(len(t))
     if isinstance(prior, Cauchy) and prior.loc == 0:
         return log_jzs(float(prior.scale), t, sizes)

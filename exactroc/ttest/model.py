@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # Power is smooth in n, so trying every n is only worth the time of a search.
 _SECONDS_FOR_EVERY_N = 0.03
-_SECONDS_PER_LOOK, _SECONDS_PER_CURVE = 2e-3, 6
+_SECONDS_PER_LOOK, _SECONDS_PER_CURVE = 7e-4, 6
 
 
 @dataclass(frozen=True)

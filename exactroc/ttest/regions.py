@@ -27,7 +27,7 @@ class RegionsOfT(Regions[Effect]):
     """A test's regions at each of a flat array of sizes, worked out when first needed."""
 
     def __init__(self, test: TTest, ns: Ints) -> None:
-        test.evidence.check_affordable(len(ns))
+        test.evidence.check_affordable(len(ns), "n")
         self.test, self.sizes = test, test.model.sizes(ns)
 
     @cached_property
@@ -63,9 +63,8 @@ class RegionsOfT(Regions[Effect]):
         return TSplit(sets, self.sizes[[look]], shown)
 
     def span(self, test: TTest) -> tuple[Span, Span]:
-        return self._tail_span(test, Region.REJECT_LOWER), self._tail_span(
-            test, Region.REJECT_UPPER
-        )
+        lower, upper = (self._tail_span(test, region) for region in REJECTION)
+        return lower, upper
 
     def _tail_span(self, test: TTest, region: Region) -> Span:
         side = 1 if region == Region.REJECT_UPPER else -1

@@ -98,18 +98,23 @@ def _checked_sample(name: str, values: Any) -> Floats:
     return sample
 
 
-def _student_t(samples: list[Floats], sigma: float | None) -> float:
+def _student_t(samples: list[Floats], paired: bool, sigma: float | None) -> float:
     # A power of two rescales exactly, and keeps the squares within the range of a float.
     exponent = math.frexp(max(np.abs(sample).max() for sample in samples))[1]
     samples = [np.ldexp(sample, -exponent) for sample in samples]
-    if len(samples) == 2:  # a shared offset would cost the difference of means its digits
+    if paired:
+        samples = [samples[0] - samples[1]]
+    elif len(samples) == 2:  # a shared offset would cost the difference of means its digits
         samples = [sample - samples[0][0] for sample in samples]
     difference = samples[0].mean() - sum(sample.mean() for sample in samples[1:])
     root_n = sum(1 / len(sample) for sample in samples) ** -0.5
     if sigma is not None:
-        return math.ldexp(difference, exponent) / sigma * float(root_n)
-    if not any(np.ptp(sample) for sample in samples):
-        raise ValueError("the observations must vary, or t is undefined; these are all the same")
+        with np.errstate(over="ignore"):
+            return float(np.ldexp(difference, exponent) / sigma * root_n)
+    # 1.1 − 1.0 and 2.1 − 2.0 differ, but only by the rounding of what was typed.
+    if all(np.ptp(sample) <= paired * np.finfo(float).eps for sample in samples):
+        name = "x − y" if paired else " or ".join("xy"[: len(samples)])
+        raise ValueError(f"{name} must vary, or t is undefined, but the values are all the same")
     squares = sum(len(sample) * sample.var() for sample in samples)
     return float(difference * root_n / np.sqrt(squares / sum(len(s) - 1 for s in samples)))
 
@@ -144,12 +149,11 @@ def from_samples(
         raise ValueError(checks.complaint("sigma", sigma, allowed))
     sigma = None if sigma is None else float(checks.number("sigma", sigma, 0))
     samples = [_checked_sample("x", x)] + ([] if y is None else [_checked_sample("y", y)])
-    if checks.flag("paired", paired):
-        if y is None or len(samples[0]) != len(samples[1]):
-            raise ValueError(checks.complaint("y", y, "as long as x when paired=True"))
-        samples = [samples[0] - samples[1]]
-    if len(samples) < test.groups:
-        raise ValueError(
-            checks.complaint("test", test, "one with groups=1 for one sample or pairs")
-        )
-    return from_t(test, _student_t(samples, sigma), *map(len, samples))
+    paired = checks.flag("paired", paired)
+    if paired and (y is None or len(samples[0]) != len(samples[1])):
+        raise ValueError(checks.complaint("y", y, "as long as x when paired=True"))
+    sizes = [len(sample) for sample in samples[paired:]]
+    if len(sizes) < test.groups:
+        allowed = "one with groups=1 for one sample or pairs"
+        raise ValueError(checks.complaint("test", test, allowed))
+    return from_t(test, _student_t(samples, paired, sigma), *sizes)

@@ -46,6 +46,11 @@ class Effect(Truth):
 
     def log_mass(self, sets: Floats, sizes: Sizes, which: Ints) -> Floats:
         """log P(T lies in each row's set), from the tails that are small there."""
+        if sets.shape[1] == 2:
+            bounded_below, bounded_above = np.isfinite(sets.T)
+            if (bounded_below != bounded_above).all():  # one tail each: the usual case
+                t = np.where(bounded_below, sets[:, 0], -sets[:, 1])
+                return self._log_tail(np.where(bounded_below, 1.0, -1.0), t, sizes, which)
         rows, low, high = intervals.listed(sets)
         sizes, which = sizes[rows], which[rows]
         typical = self._typical_t(sizes, which)

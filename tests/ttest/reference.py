@@ -1,5 +1,7 @@
 """Independent references: mpmath, and scipy's densities under plain quadrature."""
 
+from itertools import pairwise
+
 import mpmath as mp
 import numpy as np
 from scipy import integrate, optimize, special, stats
@@ -91,8 +93,15 @@ def density(t, df, shift):
 
 def integral(function, *points):
     """Adaptive quadrature between each pair of neighbouring points."""
-    pairs = zip(points, points[1:], strict=False)
-    return sum(integrate.quad(function, *p, epsabs=1e-14, epsrel=1e-12, limit=200)[0] for p in pairs)
+    options = {"epsabs": 1e-14, "epsrel": 1e-12, "limit": 200}
+    return sum(integrate.quad(function, *ends, **options)[0] for ends in pairwise(points))
+
+
+def marginal(prior, t, big_n, df, jumps=()):
+    """The density of t under a continuous prior."""
+    centre, sd = t / np.sqrt(big_n), np.sqrt((1 + t * t / df) / big_n)
+    points = sorted({*(centre + sd * np.array([-14, -3, 0, 3, 14])), 0, *jumps})
+    return integral(lambda d: density(t, df, d * np.sqrt(big_n)) * prior.pdf(d), *points)
 
 
 def highest_density_set(prior, t, n, level, jumps=()):

@@ -46,7 +46,11 @@ class Weights:
         """The look and the number of each cell, and its weights by region and node."""
         lengths = 2 * (panels.high - panels.low) / self._width[look]
         if lengths.sum() > _MOST_PARTS:
-            raise ValueError("n must have looks that are closer together, or fewer, for this test")
+            span = float(np.abs(panels.table[:2]).max())
+            raise ValueError(
+                "n must have fewer looks, or closer ones: this test's boundaries lie up to "
+                f"{span:.1g} standard errors from 0, which is too wide a range to integrate over"
+            )
         first, last = (np.floor(x / self._width[look]).astype(np.int64) for x in panels.table[:2])
         lowest, highest = np.zeros((2, len(self._sizes)), dtype=np.int64)
         np.minimum.at(lowest, look, first)
