@@ -4,6 +4,10 @@ Tests and priors are immutable nouns, and a few verbs serve all of them. The tes
 for one binomial count; `exactroc.ttest` and `exactroc.twoarm` hold those for means and A/B tests.
 """
 
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from exactroc.analysis.calibrate import calibrate
 from exactroc.analysis.compare import compare
 from exactroc.analysis.match import match
@@ -27,6 +31,16 @@ from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta, Cauchy, Normal, NormalMoment, StudentT
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Mixture, Point
+from exactroc.core.protocols import Test
+from exactroc.core.table import Table
+from exactroc.validation.decisions import check_decisions
+from exactroc.validation.simulation import check_simulation
+from exactroc.validation.tables import check_rates
+
+if TYPE_CHECKING:
+    from exactroc import testing as testing
+    from exactroc import ttest as ttest
+    from exactroc import twoarm as twoarm
 
 __version__ = "0.1.0"
 
@@ -46,9 +60,14 @@ __all__ = [
     "PValue",
     "Point",
     "StudentT",
+    "Table",
+    "Test",
     "alpha_spending",
     "alpha_to_bfcrit",
     "calibrate",
+    "check_decisions",
+    "check_rates",
+    "check_simulation",
     "cohens_h",
     "compare",
     "coverage",
@@ -64,3 +83,10 @@ __all__ = [
     "sweep",
     "theta_from_h",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`exactroc.ttest` and its like load on first use, which keeps the import quick."""
+    if name in ("ttest", "twoarm", "testing"):
+        return importlib.import_module(f"exactroc.{name}")
+    raise AttributeError(f"module 'exactroc' has no attribute {name!r}")

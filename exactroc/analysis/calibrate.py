@@ -18,8 +18,10 @@ TestT = TypeVar("TestT", bound=Test)
 
 # Strengths are good to about 1e-10, so closer ones belong to one outcome.
 _SAME_STRENGTH = 1e-9
-# A continuous outcome has no gap between regions. Its threshold may be this much too strict.
-_SHORTENING = 1e-6
+# A continuous outcome has no gap between regions. To be short, its threshold may be this much too
+# strict, as long as it leaves no more than the share _UNSPENT of the false positive rate unused.
+_SHORTENINGS = (1e-6, 1e-8, 1e-10)
+_UNSPENT = 1e-5
 
 
 def _headroom(regions: Regions[Any], fpr: Number) -> float:
@@ -115,8 +117,10 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     if span.kept >= span.rejected:
         # A round answer such as 0.05 may lie a rounding error on either side of the root.
         cut, scale = span.kept, max(1, abs(span.kept))
-        span = Span(cut, cut + _SHORTENING)
         near = Span(cut - 10 * _SAME_STRENGTH * scale, span.rejected)
-        if _headroom(bind(tunable.retuned(tunable.threshold_within(near)), plan), target) > 0:
-            span = near
+        for span in (near, *(Span(cut, cut + width) for width in _SHORTENINGS)):
+            candidate = tunable.retuned(tunable.threshold_within(span))
+            if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:
+                return cast(TestT, candidate)
+        span = Span(cut, cut + _SHORTENINGS[-1])
     return cast(TestT, tunable.retuned(tunable.threshold_within(span)))

@@ -47,6 +47,13 @@ def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
     return n if n.stop_on is not None else Looks(np.array(n.ns), stop_on=stop_on)
 
 
+def listed_plans(n: Any) -> list[Any]:
+    """An `n` that may list several schedules, as a list of schedules and of flat arrays."""
+    listed = isinstance(n, list | tuple) and any(isinstance(item, Looks) for item in n)
+    items = n if listed else [n]
+    return [i if isinstance(i, Looks) else checks.wholes("n", i).ravel() for i in items]
+
+
 def bind(test: Test, plan: Plan) -> Regions[Any]:
     if isinstance(plan, Looks):
         return test.model.bind_looks(test, plan)

@@ -87,7 +87,7 @@ class Roc(Result):
 
     @cached_property
     def auc(self) -> float:
-        """The area under the curve: trapezoidal for counts, by quadrature for t."""
+        """The area under the curve: trapezoidal, but by quadrature for t at a fixed n."""
         area = self._curve.auc
         return min(float(np.trapezoid(self.tpr, self.fpr)) if area is None else area, 1.0)
 

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.analysis.plans import Plan, bind, by_look, checked_test, look_sizes, plan_for, total
+from exactroc.analysis.plans import (
+    Plan,
+    bind,
+    by_look,
+    checked_test,
+    listed_plans,
+    look_sizes,
+    plan_for,
+    total,
+)
 from exactroc.analysis.rates import expected_size
 from exactroc.analysis.roc import likelihood_ratio
 from exactroc.core import checks
@@ -97,13 +106,6 @@ def _joined(blocks: list[Columns], axis: int) -> Columns:
     return {name: np.concatenate([block[name] for block in blocks], axis) for name in blocks[0]}
 
 
-def _schedules(n: Any) -> list[Any]:
-    """`n` as a list of schedules and of flat arrays."""
-    listed = isinstance(n, list | tuple) and any(isinstance(item, Looks) for item in n)
-    items = n if listed else [n]
-    return [i if isinstance(i, Looks) else checks.wholes("n", i).ravel() for i in items]
-
-
 def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
     """The rates of every test at every n and every theta, one row for each.
 
@@ -138,7 +140,7 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
         raise ValueError(checks.complaint("tests", tests, "tests on one kind of data"))
     truths = [model.truth(t.items()) if len(t.shape) > 1 else t for t in model.truths(theta)]
     thetas = column(item for truth in truths for item in truth.items())
-    schedules = _schedules(n)
+    schedules = listed_plans(n)
     ns = np.concatenate([s.ns[-1:] if isinstance(s, Looks) else s for s in schedules])
     shape = checks.broadcast(tests=(len(listed), 1, 1), n=(len(ns), 1), theta=thetas.shape)
     if 0 in shape:

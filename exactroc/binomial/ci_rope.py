@@ -12,7 +12,7 @@ from exactroc.binomial.rope import CountRopeTest
 from exactroc.binomial.tails import (
     AgrestiCoullTail,
     ExactTail,
-    JeffreysTail,
+    PosteriorTail,
     ScoreTail,
     Tail,
     WaldTail,
@@ -55,7 +55,7 @@ _METHODS: dict[str, tuple[Callable[[Ints, Ints, float], Proportion], type[Tail]]
     "wald": (_wald, WaldTail),
     "clopper-pearson": (_clopper_pearson, ExactTail),
     "agresti-coull": (_agresti_coull, AgrestiCoullTail),
-    "jeffreys": (_jeffreys, JeffreysTail),
+    "jeffreys": (_jeffreys, PosteriorTail),
 }
 
 

@@ -105,3 +105,21 @@ class Batch:
 
     def _accept_edges(self, n: Ints) -> Ints:
         return self._edges("_accept_boundaries", n)
+
+
+@dataclass(frozen=True)
+class Paired(Batch):
+    """A test of its own for each n: `which` holds its index."""
+
+    which: Ints
+
+    def _edges(self, name: str, n: Ints) -> Ints:
+        used, row = np.unique(self.which, return_inverse=True)
+        sizes, column = np.unique(n, return_inverse=True)
+        # A search has a fixed cost, so crossing tests with sizes pays unless most of it is waste.
+        if used.size * sizes.size <= 3 * n.size + 2000:
+            return Batch([self.tests[i] for i in used])._edges(name, sizes)[:, row, column]
+        edges, first_half = np.empty((2, n.size), dtype=np.int64), row < used.size // 2
+        for half in (first_half, ~first_half):
+            edges[:, half] = Paired(self.tests, self.which[half])._edges(name, n[half])
+        return edges

@@ -104,14 +104,18 @@ class MidTail(Tail):
         )
 
 
-class JeffreysTail(Tail):
-    """The posterior mass below the null under a Beta(½, ½) prior."""
+@dataclass(frozen=True)
+class PosteriorTail(Tail):
+    """The posterior mass below the null under a beta prior, by default Jeffreys's."""
+
+    a: Fraction = HALF
+    b: Fraction = HALF
 
     def log_tail(self, y: Ints, n: Values) -> Floats:
-        return log_beta_cdf(y + 0.5, n + 0.5 - y, self.theta)
+        return log_beta_cdf(y + float(self.a), (n - y) + float(self.b), self.theta)
 
     def precise_tail(self, y: int, n: int) -> Precise:
-        return precise.beta_cdf(y + HALF, n - y + HALF, self.null)
+        return precise.beta_cdf(y + self.a, n - y + self.b, self.null)
 
 
 class NormalTail(Tail):

@@ -51,7 +51,7 @@ def number(
         raise TypeError(complaint(name, value, _bounds(low, high, closed)))
     if not (low <= value <= high if closed else low < value < high):
         raise ValueError(complaint(name, value, _bounds(low, high, closed)))
-    if not isinstance(value, float) and value and not 5e-324 <= abs(value) <= 1e308:
+    if not isinstance(value, float) and value and not 5e-324 <= max(value, -value) <= 1e308:
         raise ValueError(complaint(name, value, "within the range of a float"))
     if isinstance(value, Fraction) and typed(float(value)) == value:
         return float(value)

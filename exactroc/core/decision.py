@@ -1,6 +1,6 @@
 """What a test can conclude, and the regions of outcomes that lead there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, IntEnum
 from typing import Any, NoReturn
 
@@ -58,9 +58,20 @@ def decisions_from(reject: Values, accept: Values) -> Values:
     return Decision(int(codes)) if codes.ndim == 0 else codes
 
 
-def ask_rule(rule: Callable[..., Any], ys: Sequence[Any], ns: Sequence[int]) -> tuple[Ints, bool]:
+def ask_rule(
+    rule: Callable[..., Any],
+    ys: Sequence[Any],
+    ns: Sequence[int],
+    track: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+) -> tuple[Ints, bool]:
     """A user's decisions as integers, and whether they were booleans (False accepts)."""
-    answers = list(map(rule, ys, ns))
+    answers = []
+    try:
+        for y, n in zip(track(ys), ns, strict=True):
+            answers.append(rule(y, n))
+    except Exception as error:
+        error.add_note(f"raised by rule({ys[len(answers)]}, {ns[len(answers)]})")
+        raise
     kinds = set(map(type, answers))
     if kinds <= {bool, np.bool_}:
         return np.where(np.array(answers, dtype=bool), 1, -1), True

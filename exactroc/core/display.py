@@ -3,9 +3,12 @@
 import dataclasses
 import html
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from exactroc.core.table import Table, show
+
+_WIDEST_NAME = 20
 
 
 def call_repr(instance: Any) -> str:
@@ -24,6 +27,13 @@ class Summary(NamedTuple):
     table: Table | None = None
 
 
+def _fact_rows(facts: dict[str, object]) -> Iterator[tuple[str, str]]:
+    """A list of lines takes a row for each, and none if it is empty."""
+    for name, fact in facts.items():
+        for index, line in enumerate(fact if isinstance(fact, list) else [fact]):
+            yield "" if index else name, show(line)
+
+
 class Result(ABC):
     """A result that prints from one summary."""
 
@@ -32,8 +42,9 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         title, facts, table = self._summary()
-        width = max(map(len, facts), default=0)
-        lines = [title, *(f"  {name:<{width}}  {show(value)}" for name, value in facts.items())]
+        rows = list(_fact_rows(facts))
+        width = max((len(name) for name, _ in rows if len(name) <= _WIDEST_NAME), default=0)
+        lines = [title, *(f"  {name:<{width}}  {text}".rstrip() for name, text in rows)]
         if table is not None:
             lines += [f"  {line}" for line in repr(table).splitlines()]
         return "\n".join(lines)
@@ -42,8 +53,8 @@ class Result(ABC):
         title, facts, table = self._summary()
         left = 'style="text-align:left"'
         rows = "".join(
-            f"<tr><th {left}>{html.escape(name)}</th><td {left}>{html.escape(show(fact))}</td></tr>"
-            for name, fact in facts.items()
+            f"<tr><th {left}>{html.escape(name)}</th><td {left}>{html.escape(text)}</td></tr>"
+            for name, text in _fact_rows(facts)
         )
         below = "" if table is None else table._repr_html_()
         return f"<p><b>{html.escape(title)}</b></p><table>{rows}</table>{below}"

@@ -3,6 +3,7 @@
 import csv
 import html
 import os
+import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
@@ -14,6 +15,7 @@ from exactroc.core.files import replacing
 
 _SHOWN_ROWS = 24
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = re.compile(r" *-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)? *%? *")
 
 
 def show(value: object) -> str:
@@ -29,8 +31,9 @@ def show(value: object) -> str:
 
 def spreadsheet_safe(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    risky = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{value}" if risky else value
+    if not isinstance(value, str) or not value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return value
+    return value if _NEGATIVE_NUMBER.fullmatch(value) else f"'{value}"
 
 
 def column(values: Any) -> NDArray[Any]:
@@ -68,14 +71,17 @@ class Table(dict[str, NDArray[Any]]):
         for row in zip(*(values.tolist() for values in self.values()), strict=True):
             yield dict(zip(self, row, strict=True))
 
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
+    def to_csv(self, path: str | os.PathLike[str], *, delimiter: str = ",") -> None:
         """Write every digit, as UTF-8. Text stays text in a spreadsheet."""
         columns = [
             values.tolist() if values.dtype.kind in "biuf" else map(spreadsheet_safe, values)
             for values in self.values()
         ]
-        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
+        with (
+            replacing(path) as draft,
+            draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
+        ):
+            writer = csv.writer(file, delimiter=delimiter)
             writer.writerow(map(spreadsheet_safe, self))
             writer.writerows(zip(*columns, strict=True))
 

@@ -86,6 +86,22 @@ def rule(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
             draw(value, color=GREY, linewidth=1, zorder=0)
 
 
+def residuals(
+    ax: Axes, series: Mapping[str, tuple[Values, Values]], limit: float, xlabel: str
+) -> None:
+    """z-scores as points, over the band ±limit. Beyond the band the scale is logarithmic."""
+    ax.axhspan(-limit, limit, color=GREY, alpha=0.3, linewidth=0)
+    ylabel = "Error as a z-score (the band passes)"
+    for (label, points), marker in zip(series.items(), cycle("os^D"), strict=False):
+        style = {"marker": marker, "markersize": 3, "linestyle": "none", "alpha": 0.7}
+        lines(ax, {label: points}, xlabel, ylabel, rasterized=len(points[0]) > 5000, **style)
+    ax.set_yscale("symlog", linthresh=limit, linscale=0.5)
+    ticks = (-40, -20, -10, -5, -2, 0, 2, 5, 10, 20, 40)
+    low, high = ax.get_ylim()
+    ax.set_yticks(ticks, map(str, ticks))
+    ax.set_ylim(min(low, -1.2 * limit), max(high, 1.2 * limit))
+
+
 def decided_distribution(
     ax: Axes, x: Values, height: Values, decisions: Values, xlabel: str, ylabel: str
 ) -> None:

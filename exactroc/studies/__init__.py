@@ -1,0 +1,1 @@
+"""The two source texts, reproduced exactly: `thesis` and `guide`."""

@@ -1,0 +1,1 @@
+"""Checks of other people's decisions and simulations against the exact ones."""

@@ -1,0 +1,120 @@
+"""`check_simulation`: run a user's simulation, and judge its counts."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from exactroc.analysis.plans import checked_test, listed_plans
+from exactroc.analysis.rates import rates
+from exactroc.core import checks
+from exactroc.core.looks import Looks
+from exactroc.core.protocols import Test
+from exactroc.core.table import column, show
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.validation.counts import Counts
+from exactroc.validation.mistakes import Mistake
+from exactroc.validation.progress import tracked
+from exactroc.validation.rate_check import Cells, RateCheck, judge
+
+_MOST_CELLS = 10**6
+
+
+def _grid_rates(mistake: Mistake, plans: list[Any], thetas: list[Any]) -> Floats:
+    """P(reject) for every n, and within it for every theta."""
+    name = "accept" if mistake.reversed else "reject"
+
+    def block(plan: Any, theta: Any) -> Floats:
+        single = isinstance(plan, Looks)
+        values = getattr(rates(mistake.test, plan if single else plan[:, None], theta), name)
+        return np.reshape(values, (1 if single else plan.size, -1))
+
+    return np.block([[block(plan, theta) for theta in thetas] for plan in plans]).ravel()
+
+
+def _checked_count(count: Any, reps: int, n: Any, theta: Any) -> int:
+    try:
+        return checks.whole("its result", count, 0, reps)
+    except (TypeError, ValueError) as error:
+        call = f"run({n}, {show(theta)}, {reps}, rng)"
+        raise type(error)(f"{call} must give the number of rejections: {error}") from None
+
+
+def check_simulation(
+    run: Callable[[Any, Any, int, np.random.Generator], Any],
+    test: Test,
+    n: Any,
+    theta: Any,
+    *,
+    reps: int,
+    rng: Any = None,
+    false_alarm: float = 0.001,
+) -> RateCheck:
+    """Run your simulation at every n and every theta, and test its counts against the exact rates.
+
+    Each cell gets a random stream of its own, so the cells are also pooled, to catch a small shared
+    bias. They are not if `run` leaves a stream unused, since it may then reuse one seed.
+
+    Parameters
+    ----------
+    run : callable
+        `run(n, theta, reps, rng)` gives the number of rejections in `reps` studies.
+    test : Test
+        What the simulation is meant to apply; of any data model.
+    n : int, array of int, Looks, or list of Looks
+    theta : float, array, prior, or list of values and priors
+    reps : int
+    rng : int or numpy.random.Generator, optional
+    false_alarm : float
+        The most that the chance of failing correct code may be, over all cells.
+
+    Examples
+    --------
+    This simulation forgets to double its one-sided p-value:
+
+    >>> import exactroc as er
+    >>> from scipy.stats import binom
+    >>> def run(n, theta, reps, rng):
+    ...     y = rng.binomial(n, theta, reps)
+    ...     return (binom.cdf(np.minimum(y, n - y), n, 0.5) <= 0.05).sum()
+    >>> check = check_simulation(run, er.PValue(0.05), [50, 100, 200], [0.5, 0.6], reps=5000, rng=1)
+    >>> check.ok, check.suspects
+    (False, ['one tail for two: the smaller tail is not doubled'])
+    """
+    if not callable(run):
+        raise TypeError(checks.complaint("run", run, "a function of (n, theta, reps, rng)"))
+    truths, plans = checked_test(test).model.truths(theta), listed_plans(n)
+    reps, generator = checks.whole("reps", reps), checks.generator(rng)
+    false_alarm = float(checks.number("false_alarm", false_alarm, 1e-200, 1))
+    ns = column(m for plan in plans for m in ([plan] if isinstance(plan, Looks) else plan.tolist()))
+    thetas = column(item for truth in truths for item in truth.items())
+    if not 0 < ns.size * thetas.size <= _MOST_CELLS:
+        allowed = f"from 1 to {_MOST_CELLS:,}"
+        raise ValueError(
+            checks.complaint("the cells of n and theta", ns.size * thetas.size, allowed)
+        )
+    blocks = [truth.items() if truth.shape else truth.items()[0] for truth in truths]
+
+    def rates_of(tests: Sequence[Mistake], which: Ints, rows: Ints) -> Floats:
+        if tests[0] not in known:
+            known[tests[0]] = _grid_rates(tests[0], plans, blocks)
+        return known[tests[0]][rows]
+
+    known: dict[Mistake, Floats] = {}
+    exact = _grid_rates(Mistake(test), plans, blocks)
+    ns, thetas = ns.repeat(thetas.size), np.tile(thetas, ns.size)
+    found, independent = [], True
+    for size, value in tracked(list(zip(ns.tolist(), thetas.tolist(), strict=True)), "Simulating"):
+        stream = np.random.default_rng(generator.integers(2**63, size=4))
+        before = stream.bit_generator.state
+        found.append(_checked_count(run(size, value, reps, stream), reps, size, value))
+        independent = independent and stream.bit_generator.state != before
+
+    counts, rows = np.array(found), np.arange(len(found))
+    cells = Cells(
+        *([test], np.zeros_like(rows), {repr(test): rows}, ns, thetas),
+        *(Counts(counts, counts, np.full_like(rows, reps)), counts / reps),
+        groups=rows if independent else None,
+    )
+    assumed = [] if independent else ["run did not draw from its rng, so cells were not pooled"]
+    return judge(cells, exact, rates_of, false_alarm, assumed)
