@@ -14,11 +14,10 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log, log_sum
-from exactroc.numerics.beta import log_beta_cdf
+from exactroc.numerics.beta import log_beta_cdf, log_kernel
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.search import rising_root
 
@@ -26,6 +25,7 @@ LEAST_SHAPE = 0.1  # the integrand's tails, e^(−shape·|t|), must end before e
 _END = 1 - 2.0**-52
 # Halving the step about squares the error, so results this close leave less than 1e-12.
 _AGREEMENT = 1e-8
+_STEP = 0.3  # at twice this, a normal integrand is just within that agreement
 _MOST_HALVINGS = 9
 _STRETCH = 3  # t = peak + width · 3 sinh(x / 3) is even near the peak, and reaches far
 _CHUNK = 2048
@@ -67,26 +67,33 @@ def _peak(shapes: Floats, delta: Floats) -> tuple[Floats, Floats]:
     return t, width
 
 
+def _log_beta_density(shapes: Floats, p: Floats, q: Floats) -> Floats:
+    a, b = shapes[..., None]
+    return np.asarray(log_kernel(a, b, Proportion(p, q)) - np.log(p * q))
+
+
 def _log_integral(
     shapes: Floats, delta: Floats, log_integrand: Callable[[Ints, Any, Floats], Floats]
 ) -> Floats:
     """log ∫ over y. The integrand gets its problems, `_places`, and log(f_Y dy) at the nodes."""
     peak, width = _peak(shapes, delta)
-    constant = np.log(width * (1 - np.abs(delta))) - special.betaln(shapes[2], shapes[3])
+    constant = np.log(width * (1 - np.abs(delta)))
 
     def log_terms(rows: Ints, x: Floats) -> Floats:
         t = peak[rows, None] + width[rows, None] * (_STRETCH * np.sinh(x / _STRETCH))
         u, v = Proportion.of_logit(np.clip(t, -600, 600))
         places = _places(delta[rows, None], u, v)
-        c, d = shapes[2:, rows, None] - 1
-        weights = c * np.log(places[2]) + d * np.log(places[3]) + constant[rows, None]
+        weights = _log_beta_density(shapes[2:, rows], *places[2:]) + constant[rows, None]
         return log_integrand(rows, places, weights + np.log(u * v * np.cosh(x / _STRETCH)))
 
     rows: Ints = np.arange(delta.size)
-    extent = math.ceil(14 - _STRETCH * math.log(shapes.min(initial=1)))
-    terms = log_terms(rows, np.arange(-extent, extent + 0.25, 0.5))
-    previous, result = log_sum(terms[:, ::2]), log_sum(terms) - math.log(2)
-    for step in 0.5 ** np.arange(1, _MOST_HALVINGS):
+    extent = 2 * _STEP * math.ceil((14 - _STRETCH * math.log(shapes.min(initial=1))) / (2 * _STEP))
+    terms = log_terms(rows, np.arange(-extent, extent + _STEP / 2, _STEP))
+    previous, result = (
+        log_sum(terms[:, ::2]) + math.log(2 * _STEP),
+        log_sum(terms) + math.log(_STEP),
+    )
+    for step in _STEP / 2 ** np.arange(_MOST_HALVINGS):
         settled = np.isclose(result[rows], previous, rtol=1e-14, atol=_AGREEMENT)
         if not (rows := rows[~settled]).size:
             break
@@ -100,10 +107,9 @@ def log_density(shapes: Floats, delta: Floats) -> Floats:
     """The log density at −1 < δ < 1."""
 
     def log_integrand(rows: Ints, places: Any, log_weights: Floats) -> Floats:
-        a, b = shapes[:2, rows, None] - 1
-        return np.asarray(log_weights + a * np.log(places[0]) + b * np.log(places[1]))
+        return log_weights + _log_beta_density(shapes[:2, rows], *places[:2])
 
-    return np.asarray(_log_integral(shapes, delta, log_integrand) - special.betaln(*shapes[:2]))
+    return _log_integral(shapes, delta, log_integrand)
 
 
 def _log_upper_tail(shapes: Floats, delta: Floats, floor: Floats) -> Floats:
@@ -117,7 +123,7 @@ def _log_upper_tail(shapes: Floats, delta: Floats, floor: Floats) -> Floats:
         x = Proportion(places[0][row, node], places[1][row, node])
         tails = np.full(log_weights.shape, -np.inf)
         tails[row, node] = log_beta_cdf(shapes[1, rows[row]], shapes[0, rows[row]], x.flipped)
-        return log_weights + tails
+        return np.asarray(log_weights + tails)
 
     below = np.maximum(-delta, 0)
     certain = log_beta_cdf(shapes[2], shapes[3], Proportion(below, 1 - below))

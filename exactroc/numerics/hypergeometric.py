@@ -8,9 +8,11 @@ the shapes are whole (Altham, 1969). Given y1 + y2, under a common proportion,
 Both are the *overlap* h = B(a + c, b + d) / (B(a, b) B(c, d)) times a series of positive terms.
 """
 
+import decimal
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +23,7 @@ from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.beta import log_kernel
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.precise import Precise
+from exactroc.numerics.summation import gauss_sum_rule
 
 # What is added to the successes and failures of one arm, then of the other, to give the shapes.
 Offsets: TypeAlias = tuple[float, float, float, float]
@@ -29,10 +32,13 @@ _UPPER_TAIL: Offsets = (0, 1, 1, 0)
 # With b and c past this, the terms are below 1e-27 before a fractional shape runs out.
 _AMPLE_SHAPE = 64
 _BLOCK = 1 << 15  # terms at a time, to stay in the cache
+_LOG_LAST_TERM = 42  # terms past e to minus this are left out
+_SHORT_SERIES = 128  # fewer terms are as quickly added one by one
+_POWERS = 26  # of k / shape, which is at most 1/4
 _AFFORDABLE_TOTAL = 10_000  # sums of integers this long take tens of milliseconds
 
 
-def log_overlap(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+def log_overlap(a: Values, b: Values, c: Values, d: Values) -> Floats:
     """log h, as three kernels at the pooled mean, where none is larger than it must be."""
     total = a + b + c + d
     pooled = Proportion((a + c) / total, (b + d) / total)
@@ -84,6 +90,52 @@ def _series(ratio: Callable[..., Floats], shapes: Floats) -> Floats:
     return sums
 
 
+@cache
+def _sum_rule(length: int) -> tuple[Floats, Floats]:
+    """Weights for a sum over k < length; and at the nodes Σ (j/length)^m / m over j ≤ k, by m."""
+    offsets, weights = gauss_sum_rule(length // 4)
+    k = np.add.outer(np.arange(4) * (length // 4), offsets).ravel()
+    m = np.arange(1.0, _POWERS + 1)[:, None]
+    # The midpoint form of the Euler–Maclaurin formula.
+    x = np.r_[0, k] + 0.5
+    corrections = m / (24 * x**2) - 7 * m * (m - 1) * (m - 2) / (5760 * x**4)
+    primitive = x * (x / length) ** m * (1 / (m + 1) - corrections) / m
+    return np.tile(weights, 4), np.vstack([k, primitive[:, 1:] - primitive[:, :1]])
+
+
+def _smooth_series(shapes: Floats, log_ratio: Floats, length: int) -> Floats:
+    """The diagonal series by a Gauss rule, from the Taylor series in k of the log of term k."""
+    weights, sums = _sum_rule(length)
+    coefficients = np.empty((_POWERS + 1, log_ratio.size))
+    coefficients[0] = log_ratio
+    step = np.array([[-length], [length], [length], [-length]]) / shapes
+    power = step.copy()
+    for row in coefficients[1:]:
+        row[:] = power[0] - power[1] - power[2] + power[3]
+        power *= step
+    return np.asarray(weights @ np.exp(sums.T @ coefficients))
+
+
+def _diagonal_series(shapes: Floats) -> Floats:
+    """The sum along a diagonal. It has some √n terms that count, but 64 nodes sum any number."""
+    least, sums = shapes.min(axis=0), np.empty(shapes.shape[1])
+    if least.max(initial=0) < 4 * _SHORT_SERIES:
+        return _series(_diagonal_ratio, shapes)
+    a, b, c, d = shapes
+    log_ratio = np.log(b * c / (a * d))
+    # While k is below a quarter of each shape, the log of term k is under this parabola.
+    curvature = 1 / b + 1 / c + 0.9 * (1 / a + 1 / d)
+    terms = (log_ratio + np.sqrt(log_ratio**2 + 2 * _LOG_LAST_TERM * curvature)) / curvature
+    lengths = 4 * np.ceil(2 ** (np.ceil(3 * np.log2(terms / 4 + 1)) / 3)).astype(np.int64)
+    smooth = (lengths >= _SHORT_SERIES) & (4 * lengths <= least)
+    sums[~smooth] = _series(_diagonal_ratio, shapes[:, ~smooth])
+    for length in np.unique(lengths[smooth]).tolist():
+        (rows,) = np.nonzero(smooth & (lengths == length))
+        for some in np.array_split(rows, 1 + rows.size // 1024):
+            sums[some] = _smooth_series(shapes[:, some], log_ratio[some], length)
+    return sums
+
+
 def _log_less(y1: Ints, y2: Ints, n1: int, n2: int, offsets: Offsets) -> Floats:
     """log P(X < Y), where that is the smaller side. Neighbours on a diagonal share one series."""
     keys, back = np.unique((y1 + y2) * (n1 + 2) + y1, return_inverse=True)
@@ -98,7 +150,7 @@ def _log_less(y1: Ints, y2: Ints, n1: int, n2: int, offsets: Offsets) -> Floats:
     carry = np.where(linked, (b - 1) * (c - 1) / (a * d), 0)
     ends = offsets[1] % 1 == 0 and offsets[2] % 1 == 0
     along = ends | (np.minimum(b, c) > _AMPLE_SHAPE)
-    value[along & ~linked] *= _series(_diagonal_ratio, shapes[:, along & ~linked])
+    value[along & ~linked] *= _diagonal_series(shapes[:, along & ~linked])
     if (outward := ~along & ~linked).any():
         some = shapes[:, outward]
         value[outward] = _outward_step(*some)[0] * _series(_outward_ratio, some)
@@ -147,8 +199,15 @@ def precise_sides(a: Fraction, b: Fraction, c: Fraction, d: Fraction) -> tuple[P
     elif all(v.denominator == 1 for v in (a, b, c, d)) and a + b + c + d <= _AFFORDABLE_TOTAL:
         less = _whole_less(int(a), int(b), int(c), int(d))
     else:
-        less = _real_less(*map(precise.real, (a, b, c, d)))
+        less = _real_less(a, b, c, d)
     return less, 1 - less
+
+
+def precise_seconds(total: float, *, whole: bool) -> float:
+    """About what `precise_sides` costs, for shapes with this sum."""
+    if whole and total <= _AFFORDABLE_TOTAL:
+        return 1e-4 + 1e-10 * total * total
+    return 1e-3 + 2.5e-5 * math.sqrt(total)
 
 
 def _whole_less(a: int, b: int, c: int, d: int) -> Fraction:
@@ -158,16 +217,20 @@ def _whole_less(a: int, b: int, c: int, d: int) -> Fraction:
     return Fraction(total, math.comb(a + b + c + d - 2, a + c - 1))
 
 
-def _real_less(a: Any, b: Any, c: Any, d: Any) -> Any:
-    log_beta = precise.log_beta_function
+def _real_less(*shapes: Fraction) -> Any:
+    log_beta, digits = precise.log_beta_function, precise.TIE_DIGITS + 20
+    a, b, c, d = map(precise.real, shapes)
     overlap = precise.context().exp(log_beta(a + c, b + d) - log_beta(a, b) - log_beta(c, d))
-    total, negligible = 0, precise.real(10) ** -(precise.TIE_DIGITS + 20)
-    while True:
-        loss, growth = _outward_step(a, b, c, d)
-        total += overlap * loss
-        if overlap * loss < total * negligible:
-            return total
-        overlap, a, d = overlap * growth, a + 1, d + 1
+    # For the four operations, decimal is several times as quick as mpmath.
+    with decimal.localcontext(decimal.Context(digits + 10, decimal.ROUND_HALF_EVEN, traps=[])):
+        a, b, c, d = (decimal.Decimal(v.numerator) / v.denominator for v in shapes)
+        total, scale = 0 * a, decimal.Decimal(1)
+        while True:
+            loss, growth = _outward_step(a, b, c, d)
+            total += (term := scale * loss)
+            if term.adjusted() < total.adjusted() - digits:
+                return overlap * precise.real(Fraction(total))
+            scale, a, d = scale * growth, a + 1, d + 1
 
 
 def precise_tails(y1: int, total: int, n1: int, n2: int) -> tuple[Precise, Precise]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def decision_map(
     ax: Axes, decisions: Values, last: tuple[int, int], xlabel: str, ylabel: str
 ) -> None:
-    """Colour each decision (1, 0 or −1) on an even grid of counts from (0, 0) to `last`, as x, y."""
+    """Colour each decision (1, 0 or −1) on an even grid from (0, 0) to `last`, which is (x, y)."""
     from matplotlib.colors import ListedColormap
     from matplotlib.ticker import MaxNLocator
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ class TwoArmTest(Tunable):
 
     @property
     def _largest_n(self) -> int:
-        return math.floor(self._limits.arm / max(typed(self.ratio), 1))
+        return math.floor(self._limits.arm / max(typed(self.ratio), Fraction(1)))
 
     @abstractmethod
     def _evidence(self, arms: Arms) -> Evidence: ...

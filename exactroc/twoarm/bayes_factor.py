@@ -4,9 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
-from exactroc.binomial.marginal import Marginal, checked_proportion_prior
 from exactroc.core import checks
 from exactroc.core.families import BayesFactorTest
+from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Mixture, Prior
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number
@@ -51,7 +51,7 @@ class BayesFactor(BayesianTest, BayesFactorTest):
 
     >>> test = BayesFactor(3)
     >>> round(test.chance_to_beat((130, 100), 1000), 3), round(test.bf10((130, 100), 1000), 3)
-    (0.982, 0.326)
+    (0.982, 0.325)
     """
 
     threshold: Number | tuple[Number, Number] = 3

@@ -4,9 +4,10 @@ from typing import Any
 
 from exactroc.core.densities import Beta
 from exactroc.core.priors import Prior
-from exactroc.numerics.arrays import Values, exp, unwrap
+from exactroc.numerics.arrays import Ints, Values, exp, unwrap
 from exactroc.twoarm.base import TwoArmTest
 from exactroc.twoarm.evidence import UPPER
+from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.posterior import Priors
 
 UNIFORM = Beta(1, 1)
@@ -23,5 +24,7 @@ class BayesianTest(TwoArmTest):
 
     def chance_to_beat(self, y: Any, n: Any) -> Values:
         """P(θ1 > θ2 | y), the chance to beat control, under the arms' independent priors."""
-        log_chance = self._on_data(lambda *data: self._priors.log_sides(*data, UPPER)[0], y, n)
-        return unwrap(exp(log_chance.clip(max=0)))
+        return unwrap(self._on_data(self._chance_to_beat, y, n))
+
+    def _chance_to_beat(self, arms: Arms, y1: Ints, y2: Ints) -> Values:
+        return exp(self._priors.log_sides(arms, y1, y2, UPPER)[0].clip(max=0))

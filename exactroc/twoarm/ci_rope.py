@@ -14,7 +14,7 @@ from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
-from exactroc.twoarm.evidence import BOTH, Evidence, Scored, Symmetry, normal_guess, z_of
+from exactroc.twoarm.evidence import BOTH, Evidence, Scored, normal_guess, z_of
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.pooled_z import NormalEvidence
 from exactroc.twoarm.rope import DifferenceRopeTest
@@ -45,11 +45,15 @@ class Newcombe(NormalEvidence):
     edge: Fraction
 
     @property
-    def symmetry(self) -> Symmetry:
-        return super().symmetry.shared_with(Symmetry(not self.edge, not self.edge, True))
+    def even(self) -> bool:
+        return self.edge == 0
+
+    @property
+    def precise_seconds(self) -> float:
+        return 3e-3
 
     def _facing(self, y1: Ints, y2: Ints) -> tuple[Floats, Floats, Floats]:
-        """How far the observed difference is above the edge, and the counts turned so that it is."""
+        """The observed difference less the edge, and the counts turned to make that positive."""
         n1, n2 = self.arms
         whole = round(self.edge * n1 * n2)
         gap = (y1 * n2 - y2 * n1 - whole - float(self.edge * n1 * n2 - whole)) / (n1 * n2)

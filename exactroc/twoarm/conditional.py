@@ -16,8 +16,17 @@ from exactroc.twoarm.evidence import UPPER, Evidence, Scored, normal_guess, roun
 
 
 @dataclass(frozen=True)
-class Tail(Evidence):
-    """A one-sided p-value. Its score is log((1 − p)/p), which still tells tables apart near p = 1."""
+class Conditional(Evidence):
+    """Evidence from tails of the hypergeometric distribution."""
+
+    @property
+    def precise_seconds(self) -> float:
+        return 2 * hypergeometric.precise_seconds(self.arms.total, whole=True)
+
+
+@dataclass(frozen=True)
+class Tail(Conditional):
+    """A one-sided p-value. Its score, log((1 − p)/p), still tells tables apart near p = 1."""
 
     mid: bool  # count only half of the observed table's probability
 
@@ -32,11 +41,11 @@ class Tail(Evidence):
         if not self.mid:
             return odds
         below, above = (np.logaddexp(*part.reshape(2, -1)) for part in log_sides(odds))
-        return np.asarray(below - above)
+        return np.where(self.balanced(y1, y2), 0, below - above)
 
     def precise_odds(self, y1: int, y2: int) -> Precise:
         (n1, n2), total = self.arms, y1 + y2
-        if self.mid and sorted((y1, n2 - y2)) == sorted((n1 - y1, y2)):
+        if self.mid and self.balanced(y1, y2):
             return Fraction(1)
         tails = (precise_tails(y1 + step, total, n1, n2) for step in self._steps())
         sides = precise.alike(*(side for pair in tails for side in pair))
@@ -59,13 +68,12 @@ class Tail(Evidence):
         return np.asarray(np.logaddexp(0, score))
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
-        return normal_guess(self.arms, totals, side * z_of_odds(score)) + (
-            0 if self.mid else side / 2
-        )
+        continuity = 0 if self.mid else side / 2
+        return normal_guess(self.arms, totals, side * z_of_odds(score)) + continuity
 
 
 @dataclass(frozen=True)
-class TwoSidedMidP(Evidence):
+class TwoSidedMidP(Conditional):
     """Twice the smaller mid-p. The score is −log p."""
 
     def evaluate(self, y1: Ints, y2: Ints) -> Scored:
@@ -79,7 +87,7 @@ class TwoSidedMidP(Evidence):
 
 
 @dataclass(frozen=True)
-class MinimumLikelihood(Evidence):
+class MinimumLikelihood(Conditional):
     """p is the probability of the tables no likelier than the observed one. The score is −log p."""
 
     def _upward(self, y1: Ints, y2: Ints) -> tuple[Bools, Bools]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from exactroc.core import checks
 from exactroc.core.protocols import Curve, Truth
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.hypergeometric import log_pmf
 from exactroc.twoarm.lattice import Arms, integers
+from exactroc.twoarm.ranking import rank
 from exactroc.twoarm.truth import Common, Counts, Independent
 
 if TYPE_CHECKING:
@@ -64,17 +65,19 @@ def _tables(test: TwoArmTest, arms: Arms, truths: tuple[Truth, Truth]) -> tuple[
     return arms.table_of(ordered[np.r_[True, np.diff(ordered) > 0]])
 
 
+def _running(steps: Values) -> Floats:
+    # Long double keeps a million additions exact to the last digit, where there is one.
+    sums = np.cumsum(steps[:-1], dtype=np.longdouble)
+    return np.asarray(np.r_[0, np.minimum(sums.astype(float), 1), 1])
+
+
 def table_curve(test: TwoArmTest, n: int, truth: Truth, null: Truth) -> Curve:
     arms = test._arms(n)
     evidence, (y1, y2) = test._evidence(arms), _tables(test, arms, (truth, null))
-    ranks, keys, scores = evidence.ranked(y1, y2)
-    rates = []
-    for each in (null, truth):
-        # Long double keeps a million additions exact to the last digit, where there is one.
-        running = np.cumsum(
-            np.bincount(ranks, _probability(each, arms, y1, y2)), dtype=np.longdouble
-        )
-        rates.append(np.r_[0, np.minimum(running[:-1].astype(float), 1), 1])
+    under_null, under_truth = (_probability(each, arms, y1, y2) for each in (null, truth))
+    ranks, keys, scores, unsettled = rank(evidence, y1, y2, under_truth)
+    fpr_steps, tpr_steps = np.bincount(ranks, under_null), np.bincount(ranks, under_truth)
     strength = np.minimum.accumulate(np.r_[np.inf, evidence.strength(*arms.table_of(keys), scores)])
-    error = 0.0 if y1.size == arms.tables else 4 * math.exp(_LOG_TAIL)
-    return Curve(rates[0], rates[1], strength, error=error)
+    omitted = 0.0 if y1.size == arms.tables else 4 * math.exp(_LOG_TAIL)
+    error = omitted + float(tpr_steps[unsettled].max(initial=0))
+    return Curve(_running(fpr_steps), _running(tpr_steps), strength, error=error)

@@ -9,18 +9,23 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cmp_to_key
-from itertools import pairwise
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from exactroc.numerics import precise
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.symmetry import (
+    Symmetry,
+    balanced,
+    keeping_direction,
+    of_counts,
+    representatives,
+)
 
 LOWER, BOTH, UPPER = -1, 0, 1
 SIDES = {"less": LOWER, "two-sided": BOTH, "greater": UPPER}
@@ -33,17 +38,6 @@ class Scored(NamedTuple):
     score: Floats
     upward: Bools
     error: Floats  # a bound on the rounding error of the score
-
-
-class Symmetry(NamedTuple):
-    """Which relabellings of a table leave its evidence as it is."""
-
-    arms: bool  # (y2, y1), which turns the direction round
-    outcomes: bool  # (n1 − y1, n2 − y2), which does so too
-    both: bool  # (n2 − y2, n1 − y1), which does not
-
-    def shared_with(self, other: "Symmetry") -> "Symmetry":
-        return Symmetry(*map(min, self, other))
 
 
 def rounding(size: float, magnitude: Values) -> Floats:
@@ -83,25 +77,33 @@ class Evidence(ABC):
         return score
 
     @property
+    def precise_seconds(self) -> float:
+        """About what `precise` costs, for a table that is not balanced."""
+        return 2e-5
+
+    @property
+    def relabellings(self) -> Symmetry:
+        """Those under which this kind of evidence at most turns round."""
+        return of_counts(self.arms)
+
+    @property
+    def even(self) -> bool:
+        """Whether turning a table round leaves its score as it is."""
+        return self.side == BOTH
+
+    @cached_property
     def symmetry(self) -> Symmetry:
-        equal = self.arms.n1 == self.arms.n2
-        return Symmetry(equal and self.side == BOTH, self.side == BOTH, equal)
+        return self.relabellings if self.even else keeping_direction(self.relabellings)
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         """About the y1 at which each diagonal has this score. It only starts a search."""
         return normal_guess(self.arms, totals, side * z_of(max(score, 0) + math.log(2)))
 
+    def balanced(self, y1: Values, y2: Values) -> Bools:
+        return balanced(self.relabellings, self.arms, y1, y2)
+
     def representatives(self, y1: Ints, y2: Ints) -> tuple[Ints, Bools]:
-        """The key of one table that stands for each one's images, and whether it is turned round."""
-        (n1, n2), symmetry = self.arms, self.symmetry
-        keys, turned = self.arms.key(y1, y2), np.zeros(y1.shape, dtype=bool)
-        images = (y2, y1, True), (n1 - y1, n2 - y2, True), (n2 - y2, n1 - y1, False)
-        for holds, (first, second, turns) in zip(symmetry, images, strict=True):
-            if holds:
-                image = self.arms.key(first, second)
-                turned[image > keys] = turns
-                keys = np.maximum(keys, image)
-        return keys, turned
+        return representatives(self.symmetry, self.arms, y1, y2)
 
     def scores(self, y1: Ints, y2: Ints) -> Scored:
         """`evaluate`, once for each distinct table. Mirrored tables get the very same float."""
@@ -120,29 +122,6 @@ class Evidence(ABC):
 
     def strengths(self, y1: Ints, y2: Ints) -> Floats:
         return self.strength(y1, y2, self.scores(y1, y2).score)
-
-    def ranked(self, y1: Ints, y2: Ints) -> tuple[Ints, Ints, Floats]:
-        """Each table's rank, from 0 for the strongest; then each rank's key and its score.
-
-        Tables share a rank exactly when their evidence is equal.
-        """
-        keys, back = np.unique(self.representatives(y1, y2)[0], return_inverse=True)
-        score, _, error = self.scores(*self.arms.table_of(keys))
-        order = np.argsort(-score)
-        score, error = score[order], error[order]
-        new = np.r_[True, score[1:] != score[:-1]]
-        close = (score[1:] + error[1:] >= score[:-1] - error[:-1]) & np.isfinite(score[1:])
-        close &= np.isfinite(score[:-1])
-        for first, last in np.flatnonzero(np.diff(np.r_[False, close, False])).reshape(-1, 2):
-            run = order[first : last + 1]
-            tables = np.transpose(self.arms.table_of(keys[run])).tolist()
-            values = [cmp_to_key(precise.compare)(self.precise(*table)) for table in tables]
-            places = sorted(range(len(run)), key=values.__getitem__, reverse=True)
-            new[first + 1 : last + 1] = [values[i] != values[j] for i, j in pairwise(places)]
-            order[first : last + 1] = run[places]
-        ranks = np.empty(keys.size, dtype=np.int64)
-        ranks[order] = np.cumsum(new) - 1
-        return ranks[back], keys[order[new]], score[new]
 
 
 def z_of(strength: float) -> float:

@@ -10,20 +10,21 @@ from exactroc.core import checks
 from exactroc.core.densities import Beta
 from exactroc.core.priors import Prior
 from exactroc.numerics import difference
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
-from exactroc.twoarm.evidence import BOTH, Evidence, Scored, Symmetry, z_of
+from exactroc.twoarm.evidence import BOTH, Evidence, Scored, rounding, z_of
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.posterior import PosteriorEvidence, Priors, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
 
 
 def _shapes(priors: Priors, arms: Arms, y1: Ints, y2: Ints) -> Floats:
-    return np.array([y1, arms.n1 - y1, y2, arms.n2 - y2]) + np.transpose(priors.offsets)
+    counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
+    return np.asarray(counts + np.transpose(priors.offsets))
 
 
 @dataclass(frozen=True)
@@ -33,31 +34,42 @@ class LessDense(PosteriorEvidence):
     edge: Fraction
 
     @property
-    def symmetry(self) -> Symmetry:
-        return super().symmetry.shared_with(Symmetry(not self.edge, not self.edge, True))
+    def even(self) -> bool:
+        return self.edge == 0
+
+    @property
+    def precise_seconds(self) -> float:
+        return 0.4 * math.cbrt(self._size)
+
+    @property
+    def _size(self) -> float:
+        return self.arms.total + self.priors.worth
+
+    def _exact_shapes(self, y1: int, y2: int) -> tuple[Fraction, ...]:
+        (p,), (q,), (n1, n2) = self.priors.first.parts, self.priors.second.parts, self.arms
+        return p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2
+
+    def _peaks_at_zero(self, y1: Ints, y2: Ints) -> Bools:
+        """It does if both densities fall, or both rise, or if the arms have the same mode."""
+        a, b, c, d = _shapes(self.priors, self.arms, y1, y2) - 1
+        peaks = (np.maximum(a, c) <= 0) | (np.maximum(b, d) <= 0)
+        for i in np.flatnonzero(~peaks & np.isclose(a * d, b * c, rtol=1e-12)):
+            a, b, c, d = (shape - 1 for shape in self._exact_shapes(int(y1[i]), int(y2[i])))
+            peaks[i] = a * d == b * c and min(a + c, b + d) > 0
+        return np.asarray(peaks)
 
     def evaluate(self, y1: Ints, y2: Ints) -> Scored:
-        a, b, c, d = shapes = _shapes(self.priors, self.arms, y1, y2)
-        # The mode is 0 if the difference is symmetric, or if both densities fall, or both rise.
-        at_zero = ((a == c) & (b == d)) | ((a == b) & (c == d))
-        at_zero |= (np.maximum(a, c) <= 1) | (np.maximum(b, d) <= 1)
-        at_mode = at_zero & (self.edge == 0)
+        rows = ~self._peaks_at_zero(y1, y2) if self.even else slice(None)
+        shapes = _shapes(self.priors, self.arms, y1[rows], y2[rows])
         score, upward = np.full(y1.size, -np.inf), np.zeros(y1.size, dtype=bool)
-        mass, upward[~at_mode] = difference.log_mass_less_dense(
-            shapes[:, ~at_mode], float(self.edge)
-        )
-        score[~at_mode] = -mass
-        # Log densities are good to ulps of n. Near the mode, where they are flat, that tells more.
-        noise, strength = (
-            1e-11 + 4e-15 * (self.arms.total + self.priors.worth),
-            np.maximum(score, 0),
-        )
-        return Scored(score, upward, noise * (1 + 1 / (strength + math.sqrt(noise) / 4)))
+        mass, upward[rows] = difference.log_mass_less_dense(shapes, float(self.edge))
+        score[rows] = -mass
+        # Near the mode the density is flat, which magnifies the error in the point across it.
+        noise = 4 * rounding(self._size, score)
+        return Scored(score, upward, noise * (1 + 1 / (np.maximum(score, 0) + np.sqrt(noise) / 4)))
 
     def precise(self, y1: int, y2: int) -> Precise:
-        (p,), (q,), (n1, n2) = self.priors.first.parts, self.priors.second.parts, self.arms
-        shapes = p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2
-        return 1 / difference.precise_mass_less_dense(shapes, self.edge)
+        return 1 / difference.precise_mass_less_dense(self._exact_shapes(y1, y2), self.edge)
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         return self.posterior_guess(totals, side * z_of(score + math.log(2)), float(self.edge))
@@ -110,7 +122,7 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(arm=10**6, every=80, diagonals=20_001, tables=401**2, pace=40)
+        return Limits(arm=10**6, every=80, diagonals=12_001, tables=401**2, pace=40)
 
     def _against(self, arms: Arms, edge: Fraction) -> Evidence:
         return LessDense(arms, BOTH, self._priors, edge)
@@ -130,4 +142,5 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
         # No tail is longer than that of a gamma density with the least shape.
         low, high = np.maximum(mean - 4 * (1 + self.cut) * sd, -1), np.minimum(mean + 2 * sd, 1)
         lower, negated = rising_root(excess, low, high, 1e-12 * sd.min()).reshape(2, -1)
-        return lower, -negated
+        # At a level below 1e-7, rounding may leave the two limits the wrong way round.
+        return np.minimum(lower, -negated), np.maximum(lower, -negated)

@@ -14,7 +14,7 @@ from exactroc.core import checks
 from exactroc.core.protocols import Span
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.hypergeometric import log_odds_below, log_sides
-from exactroc.twoarm.lattice import Arms, integers, runs
+from exactroc.twoarm.lattice import integers, runs
 
 if TYPE_CHECKING:
     from exactroc.twoarm.base import TwoArmTest
@@ -24,7 +24,7 @@ def between(below: Floats, above: Floats) -> Floats:
     """The mass of each zone, from that on both sides of the four edges, along the first axis."""
     # Subtract on the side where the tails are small.
     inner = np.where(below[1:] < above[:-1], below[1:] - below[:-1], above[:-1] - above[1:])
-    return np.clip(np.concatenate([below[:1], inner, above[-1:]]), 0, 1)
+    return np.asarray(np.clip(np.concatenate([below[:1], inner, above[-1:]]), 0, 1))
 
 
 class Layout:
@@ -85,30 +85,24 @@ class Layout:
 
     def span(self, test: TwoArmTest) -> tuple[Span, Span]:
         """Evidence is monotone in each tail of a diagonal, so its extremes lie at the edges."""
-        arms: Arms = self.arms
-        evidence, (first, lower, _, _, upper, stop) = (
-            test._evidence(test._arms(arms.n1)),
-            self.edges(),
-        )
-        Layout(test, arms.n1).check_reach(arms.totals)
-        ends = []
-        for y1, upward, rejected in (
-            (lower, False, False),
-            (lower - 1, False, True),
-            (upper - 1, True, False),
-            (upper, True, True),
-        ):
-            (totals,) = np.nonzero((y1 >= first) & (y1 < stop))
-            y1, y2 = y1[totals], totals - y1[totals]
-            found = evidence.scores(y1, y2)
-            (own,) = np.nonzero(found.upward == upward)
-            if rejected and own.size < y1.size:
+        Layout(test, self.arms.n1).check_reach(self.arms.totals)
+        evidence = test._evidence(self.arms)
+        first, lower, _, _, upper, stop = self.edges()
+        # Kept and rejected below, then kept and rejected above. Scored together, they share work.
+        y1 = np.array([lower, lower - 1, upper - 1, upper])
+        kind, totals = np.nonzero((y1 >= first) & (y1 < stop))
+        y1, y2 = y1[kind, totals], totals - y1[kind, totals]
+        score, upward, _ = evidence.scores(y1, y2)
+        own, ends = upward == (kind >= 2), []
+        for each, rejected in enumerate([False, True, False, True]):
+            (rows,) = np.nonzero((kind == each) & own)
+            if rejected and not own[kind == each].all():
                 ends.append(-np.inf)
-            elif not own.size:
+            elif not rows.size:
                 ends.append(np.inf if rejected else -np.inf)
             else:
-                i = own[[(np.argmin if rejected else np.argmax)(found.score[own])]]
-                ends.append(float(evidence.strength(y1[i], y2[i], found.score[i])[0]))
+                i = rows[[(np.argmin if rejected else np.argmax)(score[rows])]]
+                ends.append(float(evidence.strength(y1[i], y2[i], score[i])[0]))
         return Span(*ends[:2]), Span(*ends[2:])
 
 

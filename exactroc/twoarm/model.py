@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.marginal import checked_proportion_prior
 from exactroc.core import checks
 from exactroc.core.looks import Looks
+from exactroc.core.marginal import checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import Curve, Model, Reach, Regions, Truth
 from exactroc.numerics.arrays import Ints

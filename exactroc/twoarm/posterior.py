@@ -17,23 +17,32 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactroc.binomial.marginal import Marginal, Part, checked_proportion_prior
 from exactroc.core import checks
+from exactroc.core.marginal import Marginal, Part, checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.numerics import hypergeometric
 from exactroc.numerics.arrays import Bools, Floats, Ints, log_sum
 from exactroc.numerics.precise import Precise, alike
 from exactroc.twoarm.evidence import (
     BOTH,
+    SIDES,
     UPPER,
     Evidence,
     Scored,
-    Symmetry,
     normal_guess,
     rounding,
     z_of_odds,
 )
 from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.symmetry import (
+    ARMS,
+    ARMS_AND_OUTCOMES,
+    OUTCOMES,
+    Symmetry,
+    balanced,
+    of_counts,
+    of_posteriors,
+)
 
 _LARGEST_SHAPE = 10**7  # a prior may be worth as much as the largest arm
 _NO_DATA = np.zeros(1, dtype=np.int64)
@@ -76,12 +85,21 @@ class Priors:
 
     @cached_property
     def symmetry(self) -> Symmetry:
+        """The relabellings that map the priors onto themselves."""
         mirrored = self.first.mirrored(), self.second.mirrored()
-        return Symmetry(
-            self.first == self.second,
-            (self.first, self.second) == mirrored,
-            self.second == mirrored[0],
-        )
+        holds = {
+            ARMS: self.first == self.second,
+            OUTCOMES: (self.first, self.second) == mirrored,
+            ARMS_AND_OUTCOMES: self.second == mirrored[0],
+        }
+        return frozenset(each for each in holds if holds[each])
+
+    def posterior_symmetry(self, arms: Arms) -> Symmetry:
+        """The relabellings that at most turn the posterior round."""
+        if len(self.offsets) > 1:
+            return self.symmetry & of_counts(arms)
+        ((p, q),) = self._pairs()
+        return of_posteriors(arms, p.a, p.b, q.a, q.b)
 
     @cached_property
     def worth(self) -> float:
@@ -126,7 +144,9 @@ class Priors:
         """The log posterior probability that θ1 − θ2 lies on this side of 0, and on the other."""
         odds = [hypergeometric.log_odds_greater(y1, y2, *arms, each) for each in self.offsets]
         sides = np.array(hypergeometric.log_sides(side * np.array(odds)))
-        this, other = log_sum(sides + self.log_shares(arms, y1, y2), axis=1)
+        mixed = log_sum(sides + self.log_shares(arms, y1, y2), axis=1)
+        even = balanced(self.posterior_symmetry(arms), arms, y1, y2)
+        this, other = np.where(even, -math.log(2), mixed)
         return this, other
 
     @cached_property
@@ -139,24 +159,27 @@ class Priors:
     def precise_sequence(self, arms: Arms, y1: int, y2: int, side: int) -> Precise:
         """The chance of one sequence with these counts, and of θ1 − θ2 lying on this side of 0."""
         (n1, n2), terms = arms, []
+        if side == BOTH:
+            return math.prod(alike(_sequence(self.first, y1, n1), _sequence(self.second, y2, n2)))
         for p, q in self._pairs():
-            factors = [p.precise_sequence(y1, n1), q.precise_sequence(y2, n2)]
-            if side != BOTH:
-                shapes = p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2
-                factors.append(hypergeometric.precise_sides(*shapes)[side == UPPER])
+            sides = hypergeometric.precise_sides(p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2)
+            factors = _sequence(p, y1, n1), _sequence(q, y2, n2), sides[side == UPPER]
             terms.append(math.prod(alike(*factors)))
         return sum(alike(*terms))
 
-    def precise_marginal(self, arms: Arms, y1: int, y2: int, side: int) -> Precise:
-        """The same, with the priors renormalised on that side."""
-        joint = self.precise_sequence(arms, y1, y2, side)
-        return _quotient(joint, self.precise_sequence(Arms(0, 0), 0, 0, side))
+    @cached_property
+    def precise_prior_sides(self) -> dict[int, Precise]:
+        return {side: self.precise_sequence(Arms(0, 0), 0, 0, side) for side in SIDES.values()}
+
+
+@lru_cache(maxsize=1 << 14)
+def _sequence(prior: Marginal | Part, y: int, n: int) -> Precise:
+    return prior.precise_sequence(y, n)
 
 
 @lru_cache(maxsize=256)
-def _common_symmetry(common: Marginal) -> Symmetry:
-    even = common == common.mirrored()
-    return Symmetry(True, even, even)
+def _is_even(common: Marginal) -> bool:
+    return common == common.mirrored()
 
 
 def _quotient(top: Precise, bottom: Precise) -> Precise:
@@ -171,8 +194,16 @@ class PosteriorEvidence(Evidence):
     priors: Priors
 
     @property
-    def symmetry(self) -> Symmetry:
-        return super().symmetry.shared_with(self.priors.symmetry)
+    def relabellings(self) -> Symmetry:
+        return self.priors.posterior_symmetry(self.arms)
+
+    @property
+    def precise_seconds(self) -> float:
+        if self.side == BOTH:
+            return 2e-4
+        size = self.arms.total + self.priors.worth
+        whole = (np.mod(self.priors.offsets, 1) == 0).all(axis=1).tolist()
+        return 2 * sum(hypergeometric.precise_seconds(size, whole=each) for each in whole)
 
     def posterior_guess(self, totals: Ints, z: Any, difference: float = 0.0) -> Floats:
         """`normal_guess`, with the priors' shapes counted as data."""
@@ -197,8 +228,12 @@ class Directional(PosteriorEvidence):
         return Scored(odds - self._log_prior_odds(), np.full(y1.size, self.side == UPPER), error)
 
     def precise(self, y1: int, y2: int) -> Precise:
-        marginal = self.priors.precise_marginal
-        return _quotient(*(marginal(self.arms, y1, y2, side) for side in (self.side, -self.side)))
+        sides, table = (self.side, -self.side), (y1, y2)
+        prior_odds = _quotient(*(self.priors.precise_prior_sides[side] for side in sides))
+        if self.balanced(y1, y2):
+            return 1 / prior_odds
+        odds = _quotient(*(self.priors.precise_sequence(self.arms, *table, side) for side in sides))
+        return _quotient(odds, prior_odds)
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         return self.posterior_guess(totals, side * z_of_odds(score + self._log_prior_odds()))
@@ -211,8 +246,9 @@ class AgainstCommon(PosteriorEvidence):
     common: Marginal
 
     @property
-    def symmetry(self) -> Symmetry:
-        return super().symmetry.shared_with(_common_symmetry(self.common))
+    def relabellings(self) -> Symmetry:
+        shared = of_counts(self.arms) & self.priors.symmetry
+        return shared if _is_even(self.common) else shared & {ARMS}
 
     def _two_sided(self, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
         """log P(table | H1) and log P(table | H0)."""
@@ -236,8 +272,9 @@ class AgainstCommon(PosteriorEvidence):
         return Scored(top - bottom, upward, 2 * rounding(size, magnitude / 4))
 
     def precise(self, y1: int, y2: int) -> Precise:
-        top = self.priors.precise_marginal(self.arms, y1, y2, self.side)
-        return _quotient(top, self.common.precise_sequence(y1 + y2, self.arms.total))
+        joint = self.priors.precise_sequence(self.arms, y1, y2, self.side)
+        marginal = _quotient(joint, self.priors.precise_prior_sides[self.side])
+        return _quotient(marginal, _sequence(self.common, y1 + y2, self.arms.total))
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         first, stop = self.arms.ends(totals)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.binomial.marginal import Marginal
 from exactroc.core import checks
+from exactroc.core.marginal import Marginal
 from exactroc.numerics import bernstein, precise
 from exactroc.twoarm.rule import ZONES
 from exactroc.twoarm.truth import as_prior

@@ -71,23 +71,16 @@ class FixedStudy(Study):
     def _weigh(self, batch: Batch, log_tail: float) -> Weighed:
         windows = batch.windows(self.arms, log_tail)
         self.layout.check_reach(diagonals_of(*windows))
-        first, second = (
-            c.pmf(w, n) for c, w, n in zip(batch.counts, windows, self.arms, strict=True)
-        )
-        mass = self.layout.mass(*windows, first, second)
+        mass = self.layout.mass(*windows, *batch.pmfs(windows, self.arms))
         return mass[..., None], omitted(windows, self.arms, log_tail)
 
     def weigh(self, batch: Batch) -> Weighed:
         mass, error = self._weigh(batch, self.log_tail)
         least = float(np.min(mass[0] + mass[-1]))
-        if (
-            error
-            and least < _SMALL_RATE
-            and self.arms.total * self.layout.test._limits.pace <= _MOST_WIDENED
-        ):
-            return self._weigh(
-                batch, math.log(least * 1e-11) if least > 1e-300 else _LOG_LEAST_TAIL
-            )
+        cheap = self.arms.total * self.layout.test._limits.pace <= _MOST_WIDENED
+        if error and least < _SMALL_RATE and cheap:
+            log_tail = math.log(least * 1e-11) if least > 1e-300 else _LOG_LEAST_TAIL
+            return self._weigh(batch, log_tail)
         return mass, error
 
     def weigh_common(self, truth: Common) -> Weighed:

@@ -12,9 +12,10 @@ from exactroc.numerics.arrays import Floats, Ints, unwrap
 from exactroc.numerics.decimals import typed
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.base import TwoArmTest
-from exactroc.twoarm.evidence import BOTH, LOWER, UPPER, Evidence, Scored, Symmetry
+from exactroc.twoarm.evidence import BOTH, LOWER, UPPER, Evidence, Scored
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.rule import Cut, Rule
+from exactroc.twoarm.symmetry import Symmetry
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,20 @@ class OutsideRope(Evidence):
 
     low: Evidence | None  # None for an edge at ±1, which no interval passes
     high: Evidence | None
-    even: Symmetry
+    middle: Evidence  # against a difference of 0
+    centred: bool
 
     @property
-    def symmetry(self) -> Symmetry:
-        return self.even
+    def relabellings(self) -> Symmetry:
+        return self.middle.relabellings
+
+    @property
+    def even(self) -> bool:
+        return self.centred
+
+    @property
+    def precise_seconds(self) -> float:
+        return self.middle.precise_seconds
 
     def evaluate(self, y1: Ints, y2: Ints) -> Scored:
         score, error = np.full(y1.size, -np.inf), np.zeros(y1.size)
@@ -47,8 +57,7 @@ class OutsideRope(Evidence):
         return edge.precise(y1, y2)
 
     def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
-        edge = self.high or self.low
-        return np.maximum(edge.strength(y1, y2, score) if edge else score, 0)
+        return np.maximum(self.middle.strength(y1, y2, score), 0)
 
 
 class DifferenceRopeTest(TwoArmTest, RopeTest):
@@ -67,10 +76,9 @@ class DifferenceRopeTest(TwoArmTest, RopeTest):
 
     def _evidence(self, arms: Arms) -> Evidence:
         low, high = map(typed, self.rope)
-        edges = (self._against(arms, edge) if abs(edge) < 1 else None for edge in (low, high))
-        mirrors = Symmetry(low == -high, low == -high, True)
-        even = self._against(arms, Fraction(0)).symmetry.shared_with(mirrors)
-        return OutsideRope(arms, BOTH, *edges, even=even)  # type: ignore[misc]
+        at_low, at_high = (self._against(arms, e) if abs(e) < 1 else None for e in (low, high))
+        middle = self._against(arms, Fraction(0))
+        return OutsideRope(arms, BOTH, at_low, at_high, middle, centred=low == -high)
 
     def _rule(self, arms: Arms) -> Rule:
         low, high = map(typed, self.rope)

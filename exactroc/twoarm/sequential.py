@@ -12,7 +12,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import cache
-from itertools import product
+from itertools import groupby, product
+from operator import itemgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -68,6 +69,19 @@ def _hypergeometric_reach(totals: Ints, n1: int, n2: int, log_tail: float) -> tu
     return np.maximum(least, first), np.minimum(most + 1, stop - 1)
 
 
+def _null_band(arms: Arms, totals: Ints, log_tail: float) -> set[Place]:
+    """The tiles that carry probability on these diagonals, under any common proportion."""
+    least, most = _hypergeometric_reach(totals, *arms, log_tail)
+    corners = np.array([least, most, totals - most, totals - least]) // _TILE
+    band: set[Place] = set()
+    for top, bottom, left, right in corners.T[np.diff(corners, prepend=-1).any(axis=0)].tolist():
+        # The diagonals with these corners cross only the tiles next to one diagonal of tiles.
+        for row in range(top, bottom + 1):
+            near = top + right - row
+            band.update(product([row], range(max(near - 1, left), min(near + 1, right) + 1)))
+    return band
+
+
 class _Split:
     """P(y of the successes came in the first n1 trials | y + z in all n1 + n2), in blocks.
 
@@ -103,7 +117,7 @@ def _flushed(logs: Floats) -> Floats:
 
 
 def _convolved(tiles: Tiles, before: int, after: int, wanted: dict[int, set[int]]) -> Tiles:
-    """Take the first axis from one size to the next, and transpose. `wanted` maps rows to columns."""
+    """Take the first axis to the next size, and transpose. `wanted` maps rows to columns."""
     rows: dict[int, dict[int, Floats]] = {}
     for (row, column), tile in tiles.items():
         rows.setdefault(row, {})[column] = tile
@@ -121,9 +135,9 @@ def _convolved(tiles: Tiles, before: int, after: int, wanted: dict[int, set[int]
                 block = split.by_total(counts, _counts(source, before))
                 for column in shared:
                     part = rows[source][column].T @ block.T
-                    result[column, row] = (
-                        part + result[column, row] if (column, row) in result else part
-                    )
+                    if (column, row) in result:
+                        part += result[column, row]
+                    result[column, row] = part
     return result
 
 
@@ -176,49 +190,38 @@ class SequentialStudy(Study):
                     tiles[row, column] = share
 
     def weigh(self, batch: Batch) -> Weighed:
-        ranges = [
-            list(map(_whole_tiles, batch.windows(layout.arms, self.log_tail), layout.arms))
-            for layout in self.layouts
-        ]
-        self._check_work(sum(math.prod(len(_tiles_of(r)) for r in pair) for pair in ranges))
-        mass, current = np.zeros((len(ZONES), batch.places.size, len(ranges))), -1
-        for look, rows, columns, zone, share in self._walk(
-            [set(product(*map(_tiles_of, pair))) for pair in ranges]
-        ):
-            if look != current:
-                current, arms, pair = look, self.layouts[look].arms, ranges[look]
-                first, second = (
-                    c.pmf(*each) for c, *each in zip(batch.counts, pair, arms, strict=True)
-                )
-            p1 = first[:, rows.start - pair[0].start :][:, : len(rows)]
-            p2 = second[:, columns.start - pair[1].start :][:, : len(columns)]
-            mass[zone, :, look] += np.vecdot(p1 @ share, p2)
-        cuts = zip(ranges, self.layouts, strict=True)
-        return mass, sum(omitted(pair, layout.arms, self.log_tail) for pair, layout in cuts)
+        rectangles, error = [], 0.0
+        for layout in self.layouts:
+            rows, columns = map(
+                _whole_tiles, batch.windows(layout.arms, self.log_tail), layout.arms
+            )
+            rectangles.append((rows, columns))
+            error += omitted((rows, columns), layout.arms, self.log_tail)
+        tiled = [(_tiles_of(rows), _tiles_of(columns)) for rows, columns in rectangles]
+        self._check_work(sum(len(rows) * len(columns) for rows, columns in tiled))
+        mass = np.zeros((len(ZONES), batch.places.size, len(self.layouts)))
+        endings = self._walk([set(product(rows, columns)) for rows, columns in tiled])
+        for look, parts in groupby(endings, key=itemgetter(0)):
+            all_rows, all_columns = rectangles[look]
+            first, second = batch.pmfs(rectangles[look], self.layouts[look].arms)
+            for _, rows, columns, zone, share in parts:
+                p1 = first[:, rows.start - all_rows.start : rows.stop - all_rows.start]
+                p2 = second[:, columns.start - all_columns.start : columns.stop - all_columns.start]
+                mass[zone, :, look] += np.vecdot(p1 @ share, p2)
+        return mass, error
 
-    def _mass_by_total(self, totals: list[range], zones: set[int]) -> list[Floats]:
-        """For each look, P(the study ends there in each zone | y1 + y2), for a common proportion."""
-        windows, splits = [], []
+    def _null_bands(self, totals: list[range]) -> list[set[Place]]:
+        bands: list[set[Place]] = []
         for layout, span in zip(self.layouts, totals, strict=True):
             layout.check_reach(span)
-            some = integers(span)
-            least, most = _hypergeometric_reach(some, *layout.arms, self.log_tail)
-            corners = np.array([least, most, some - most, some - least]) // _TILE
-            window: set[Place] = set()
-            for top, bottom, left, right in corners.T[
-                np.diff(corners, prepend=-1).any(axis=0)
-            ].tolist():
-                # The diagonals with these corners cross the tiles near one diagonal of tiles.
-                window |= {
-                    (row, column)
-                    for row in range(top, bottom + 1)
-                    for column in range(
-                        max(top + right - row - 1, left), min(top + right - row + 1, right) + 1
-                    )
-                }
-            windows.append(window)
-            splits.append(_Split(*layout.arms, span))
-            self._check_work(sum(map(len, windows)))
+            bands.append(_null_band(layout.arms, integers(span), self.log_tail))
+            self._check_work(sum(map(len, bands)))
+        return bands
+
+    def _mass_by_total(self, totals: list[range], zones: set[int]) -> list[Floats]:
+        """For each look, P(the study ends there in each zone | y1 + y2) under H0."""
+        windows = self._null_bands(totals)
+        splits = [_Split(*each.arms, span) for each, span in zip(self.layouts, totals, strict=True)]
         masses = [np.zeros((len(ZONES), layout.arms.total + 1)) for layout in self.layouts]
         for look, rows, columns, zone, share in self._walk(windows):
             if zone in zones:
@@ -239,9 +242,24 @@ class SequentialStudy(Study):
         ]
         return np.stack(by_look, axis=-1), 4 * _OMITTED
 
+    def _is_even(self) -> bool:
+        """Whether a common proportion and its complement give the same rejection rate."""
+        widths = [np.diff(layout.edges(), axis=0) for layout in self.layouts]
+        if all(np.array_equal(each, each[::-1, ::-1]) for each in widths):
+            return True
+        equal_arms = all(layout.arms.n1 == layout.arms.n2 for layout in self.layouts)
+        return equal_arms and all(np.array_equal(each, each[:, ::-1]) for each in widths)
+
     def size(self) -> float:
-        masses = self._mass_by_total([layout.arms.totals for layout in self.layouts], {0, 4})
-        return float(bernstein.maximum([(mass[0] + mass[4])[None] for mass in masses])[0])
+        totals = [layout.arms.totals for layout in self.layouts]
+        # Refuse too much work before finding any edge.
+        self._null_bands(totals)
+        if even := self._is_even():
+            totals = [t[: len(t) // 2 + 2 + int(reach(len(t) / 4, self.log_tail))] for t in totals]
+        rejected = [mass[0] + mass[-1] for mass in self._mass_by_total(totals, {0, len(ZONES) - 1})]
+        if even:  # the upper half, which was left short, mirrors the lower
+            rejected = [np.maximum(each, each[::-1]) for each in rejected]
+        return float(bernstein.maximum([each[None] for each in rejected])[0])
 
 
 def sequential_regions(test: TwoArmTest, looks: Looks) -> StudyRegions:

@@ -28,7 +28,7 @@ _QUICK_DIAGONALS = 40_000  # at the pace of Fisher's test
 class Tables(OutcomeSet, Set[tuple[int, int]]):
     """A lazy set of pairs (y1, y2). It iterates by total and then by y1.
 
-    `runs` gives, for a range of totals, the starts and the stops in y1 of its runs on each diagonal.
+    `runs` gives the starts and the stops in y1 of its runs, on each diagonal of a range.
     """
 
     def __init__(self, layout: Layout, runs: Callable[[range], tuple[Ints, Ints]]) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.binomial.marginal import Marginal, checked_proportion_prior
 from exactroc.core import checks
+from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Point, Prior
 from exactroc.core.protocols import Truth
 from exactroc.numerics.arrays import Floats, Ints, exp, in_chunks
@@ -100,6 +100,10 @@ class Batch:
     def windows(self, arms: Arms, log_tail: float) -> tuple[range, range]:
         first, second = self.counts
         return first.window(arms.n1, log_tail), second.window(arms.n2, log_tail)
+
+    def pmfs(self, windows: tuple[range, range], arms: Arms) -> tuple[Floats, Floats]:
+        first, second = self.counts
+        return first.pmf(windows[0], arms.n1), second.pmf(windows[1], arms.n2)
 
 
 class Independent(Truth):

@@ -5,6 +5,7 @@ hypergeometric mass on diagonal s. `numerics.bernstein` certifies the maximum ov
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,6 +14,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from exactroc.core import checks
 from exactroc.numerics import bernstein, precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
@@ -20,11 +22,13 @@ from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.evidence import Evidence, Scored
 from exactroc.twoarm.lattice import Arms, integers, runs
+from exactroc.twoarm.ranking import rank
 from exactroc.twoarm.rule import Rule
 
 _SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
 _COEFFICIENTS_AT_ONCE = 1 << 19
 _TRIALS_AT_ONCE = 12
+_MOST_PRECISE_TABLES = 1001**2  # a size to 100 digits takes seconds here
 
 
 def log_rejection_by_total(arms: Arms, edges: Ints) -> Floats:
@@ -74,7 +78,7 @@ class Unconditional(Evidence):
     def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
         strength, some = np.zeros(y1.size), np.isfinite(score)
         if some.any():
-            ranks, keys, _ = self.ranked(y1[some], y2[some])
+            ranks, keys, *_ = rank(self, y1[some], y2[some])
             strength[some] = np.maximum(-self._log_pvalues(keys), 0)[ranks]
         return strength
 
@@ -93,7 +97,7 @@ class Unconditional(Evidence):
         if np.abs(outer - inner)[[1, 4]].sum() > 16 * keys.size * self.arms.total:
             return np.concatenate([self._log_pvalues(half) for half in np.array_split(keys, 2)])
         band = _Band(self, log_base, inner, outer)
-        return np.r_[first, band.log_sizes(band.ranks_of(keys[1:]))]
+        return np.concatenate([first, band.log_sizes(band.ranks_of(keys[1:]))])
 
 
 class _Band:
@@ -103,7 +107,7 @@ class _Band:
         which, y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
         self.evidence, self.log_base, self.totals = evidence, log_base, which % log_base.size
         y2 = self.totals - y1
-        self.ranks, self.keys, _ = evidence.ranked(y1, y2)
+        self.ranks, self.keys, *_ = rank(evidence, y1, y2)
         self.tables = evidence.arms.key(y1, y2)
         self.log_pmf = log_pmf(y1, y2, *evidence.arms)
 
@@ -141,6 +145,9 @@ def critical_bound(evidence: Unconditional, alpha: Fraction) -> Fraction | tuple
     def holds(log_size: float, bound: Fraction | tuple[int, int]) -> bool:
         if abs(log_size - log_alpha) > _SAME_LOG_SIZE * (1 - log_alpha / 100):
             return log_size < log_alpha
+        if arms.tables > _MOST_PRECISE_TABLES:
+            allowed = f"not within 10 digits of a table's unconditional p-value, with {arms}"
+            raise ValueError(checks.complaint("alpha", float(alpha), allowed))
         return precise.compare(precise_size(arms, evidence.edges_at(bound)), alpha) <= 0
 
     # The statistic's own p-value is near the true one, so step out from its region at alpha.
@@ -159,9 +166,9 @@ def critical_bound(evidence: Unconditional, alpha: Fraction) -> Fraction | tuple
     holding, failing = -1, band.keys.size - 1
     while failing - holding > 1:
         ranks = np.unique(np.linspace(holding + 1, failing - 1, _TRIALS_AT_ONCE).astype(np.int64))
-        for rank, log_size in zip(ranks.tolist(), band.log_sizes(ranks).tolist(), strict=True):
-            if not holds(log_size, evidence.table(band.keys[rank])):
-                failing = rank
-                break
-            holding = rank
+        trials = list(
+            zip(band.log_sizes(ranks), map(evidence.table, band.keys[ranks]), strict=True)
+        )
+        passed = bisect_left(trials, True, key=lambda trial: not holds(*trial))
+        holding, failing = [holding, *ranks.tolist(), failing][passed : passed + 2]
     return bound if holding < 0 else evidence.table(band.keys[holding])
