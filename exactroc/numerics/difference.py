@@ -198,10 +198,9 @@ def _precise_integral(shapes: list[Any], delta: Any, of_x: Callable[[Any, Any], 
 
 def precise_mass_less_dense(fractions: tuple[Fraction, ...], edge: Fraction) -> Any:
     """The mass of `log_mass_less_dense`, to more than 100 digits."""
+    first, second = moments(np.array(fractions, dtype=float))[1]
+    fractions = fractions[::-1] if first < second else fractions
     rough = np.array(fractions, dtype=float)[:, None]
-    variances = moments(rough)[1]
-    if variances[0] < variances[1]:
-        return precise_mass_less_dense(fractions[::-1], edge)
     shapes, delta = [precise.real(shape) for shape in fractions], precise.real(edge)
     a, b, c, d = shapes
 

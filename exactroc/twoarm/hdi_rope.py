@@ -122,7 +122,7 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(arm=10**6, every=80, diagonals=12_001, tables=401**2, pace=40)
+        return Limits(arm=10**6, every=80, diagonals=12_001, tables=401**2, summed_n=10**7, pace=40)
 
     def _against(self, arms: Arms, edge: Fraction) -> Evidence:
         return LessDense(arms, BOTH, self._priors, edge)

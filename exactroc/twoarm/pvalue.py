@@ -15,7 +15,7 @@ from exactroc.twoarm.pooled_z import PooledZ
 from exactroc.twoarm.rule import Rule
 from exactroc.twoarm.unconditional import Unconditional, critical_bound
 
-_UNCONDITIONAL = Limits(arm=10_000, every=400, tables=501**2, pace=6)
+_UNCONDITIONAL = Limits(arm=10_000, every=400, tables=501**2, summed_n=5 * 10**6, pace=6)
 _LIMITS = {
     "fisher": Limits(),
     "midp": Limits(),

@@ -33,6 +33,7 @@ Weighed: TypeAlias = tuple[NDArray[Any], float]
 _LOG_TAIL = math.log(1e-18)
 # Where it costs little, a small rate gets a window that is wide enough for ten digits of its own.
 _SMALL_RATE, _LOG_LEAST_TAIL, _MOST_WIDENED = 1e-7, -720.0, 20_000
+_MOST_SPANNED = 3 * 10**6  # diagonals over all looks, at the pace of Fisher's test
 
 
 def omitted(windows: Sequence[range], sizes: Sequence[int], log_tail: float) -> float:
@@ -156,9 +157,12 @@ class StudyRegions(Regions[Truth]):
 
     def span(self, test: Any) -> tuple[Span, Span]:
         (study,) = self.studies
-        looks = (
-            layout for layout, stops in zip(study.layouts, study.stops, strict=True) if stops[0]
-        )
+        looks = [each for each, stops in zip(study.layouts, study.stops, strict=True) if stops[0]]
+        most = int(_MOST_SPANNED / max(test._limits.pace, 1))
+        if sum(layout.arms.total for layout in looks) > most:
+            allowed = f"such that the sizes of both arms at all looks sum to at most {most:,}"
+            sizes = [layout.arms.n1 for layout in looks]
+            raise ValueError(checks.complaint("n", sizes, f"{allowed}, to vary {test}"))
         lower, upper = zip(*(layout.span(test) for layout in looks), strict=True)
         return reduce(Span.__and__, lower), reduce(Span.__and__, upper)
 
@@ -171,7 +175,9 @@ def _by_region(mass: NDArray[Any], error: float) -> Mass:
 
 def fixed_regions(test: TwoArmTest, n: Ints) -> StudyRegions:
     sizes, which = np.unique(n, return_inverse=True)
-    if sizes.size > (most := 10 * test._limits.every):
-        raise ValueError(checks.complaint("n", n, f"at most {most:,} different sizes for {test}"))
+    count, summed = 10 * test._limits.every, test._limits.summed_n
+    if sizes.size > count or sizes.sum() > summed:
+        allowed = f"at most {count:,} different sizes, with a sum up to {summed:,}, for {test}"
+        raise ValueError(checks.complaint("n", n, allowed))
     studies = [FixedStudy(Layout(test, size)) for size in sizes.tolist()]
     return StudyRegions(test, studies, which.reshape(n.shape))
