@@ -2,6 +2,7 @@
 
 import gc
 import importlib.util
+import os
 import shutil
 import subprocess
 import sys
@@ -24,16 +25,23 @@ def clear_caches() -> None:
                     value.cache_clear()
 
 
+def _cpu_time() -> float:
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
 def cpu_seconds(work: Callable[[], object], budget: float = 1.5) -> float:
     """The least CPU time of repeated runs. `work` must build its own tests, so all are cold."""
     times: list[float] = []
     while len(times) < 2 or (sum(times) < budget and len(times) < 200):
         clear_caches()
         gc.disable()
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-        gc.enable()
+        start = _cpu_time()
+        try:
+            work()
+            times.append(_cpu_time() - start)
+        finally:
+            gc.enable()
         if times[-1] > 4 * budget:
             break
     return min(times)

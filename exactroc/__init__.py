@@ -38,7 +38,6 @@ from exactroc.validation.simulation import check_simulation
 from exactroc.validation.tables import check_rates
 
 if TYPE_CHECKING:
-    from exactroc import testing as testing
     from exactroc import ttest as ttest
     from exactroc import twoarm as twoarm
 
@@ -86,7 +85,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """`exactroc.ttest` and its like load on first use, which keeps the import quick."""
-    if name in ("ttest", "twoarm", "testing"):
+    """`exactroc.ttest` and `exactroc.twoarm` load on first use, which keeps the import quick."""
+    if name in ("ttest", "twoarm"):
         return importlib.import_module(f"exactroc.{name}")
     raise AttributeError(f"module 'exactroc' has no attribute {name!r}")

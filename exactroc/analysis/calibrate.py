@@ -117,7 +117,7 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     if span.kept >= span.rejected:
         # A round answer such as 0.05 may lie a rounding error on either side of the root.
         cut, scale = span.kept, max(1, abs(span.kept))
-        near = Span(cut - 10 * _SAME_STRENGTH * scale, span.rejected)
+        near = Span(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
         for span in (near, *(Span(cut, cut + width) for width in _SHORTENINGS)):
             candidate = tunable.retuned(tunable.threshold_within(span))
             if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:

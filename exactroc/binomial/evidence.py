@@ -24,8 +24,8 @@ def rounding_bound(magnitude: Values, n: Values) -> Floats:
 
     The kernels lose a few ulps of |y − nθ|, which is at most √(n · magnitude).
     """
-    size = 1 + np.abs(magnitude)
-    return np.asarray(2e-13 * size + 3e-14 * np.sqrt((n + 1e5) * size))
+    size = 1 + abs(magnitude)
+    return np.asarray(2e-13 * size + np.sqrt(9e-28 * (n + 1e5) * size))
 
 
 class Evidence(ABC):
@@ -157,6 +157,12 @@ class Boundary(NamedTuple):
     bar: Bar
     mirrored: bool
 
+    def at(self, n: Ints) -> int:
+        """Its y, for an array that holds one n."""
+        stop = int(n[0]) + 1
+        first = int(self.evidence.first_past([self.bar], n)[0, 0]) if self.evidence else stop
+        return stop - first if self.mirrored else first
+
 
 def _grouped(boundaries: Sequence[Boundary]) -> dict[Evidence | None, list[int]]:
     # Fractions are slow to hash, and most tests in a sweep hold the very same evidence.
@@ -185,6 +191,8 @@ def reached(boundaries: Sequence[Boundary], y: Ints, n: Ints) -> Bools:
 def locate(boundaries: Sequence[Boundary], n: Ints) -> Ints:
     """Each boundary's y for every n, by search: the shortcut to what `reached` defines."""
     flat = n.ravel()
+    if not n.ndim and len(boundaries) == 2 and boundaries[0][:2] != boundaries[1][:2]:
+        return np.array([boundary.at(flat) for boundary in boundaries])  # nothing to share
     result = np.empty((len(boundaries), flat.size), dtype=np.int64)
     for evidence, members in _grouped(boundaries).items():
         if evidence is None:

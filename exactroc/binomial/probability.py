@@ -82,7 +82,7 @@ def log_at_least(y: Ints, n: Values, theta: Proportion) -> Floats:
 
     if y.size < _LONG_RUN or np.size(n) < _LONG_RUN or np.ndim(theta.p):
         return direct(y, None, n)
-    y, n = np.broadcast_arrays(y.T, n.T)  # a search puts each n in a row of its own
+    y, n = (v.T for v in np.broadcast_arrays(y, n))  # a search puts each n in a row of its own
     sizes = n.ravel()
     tail = log_along_n(
         y.ravel(), sizes + 1, sizes, direct, lambda k, m: log_binomial_pmf(k, m, theta)

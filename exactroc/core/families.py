@@ -18,6 +18,7 @@ from exactroc.numerics.decimals import Number, exp_fraction, log_fraction, short
 _CLEARANCE = 1e-9
 # An open-ended span gets a threshold within this many e-folds of its finite end.
 _OPEN_END = 2.5
+_EVEN_SHARES = Fraction(1, 2), Fraction(1, 2)
 
 
 class Tunable(Test):
@@ -102,8 +103,8 @@ class PValueTest(Tunable):
 
 
 def tail_shares(alternative: str, upper_share: Number) -> tuple[Fraction, Fraction]:
-    upper = typed({"less": 0, "greater": 1}.get(alternative, upper_share))
-    return 1 - upper, upper
+    upper = {"less": 0, "greater": 1}.get(alternative, upper_share)
+    return _EVEN_SHARES if upper == 0.5 else (1 - typed(upper), typed(upper))
 
 
 class DirectedPValueTest(PValueTest):

@@ -172,7 +172,7 @@ class DecisionCheck(Check):
             )
         facts |= {"likely mistake": self._suspect_lines(), "effect": self._effects()}
         facts |= {"assumed": self.assumed, "first mismatches": ""}
-        shown = self._rows(self._wrong[:_SHOWN_MISMATCHES])
+        shown = self._printed(self._rows(self._wrong[:_SHOWN_MISMATCHES]))
         return Summary("The decisions DISAGREE with the exact ones", facts, shown)
 
 

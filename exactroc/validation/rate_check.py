@@ -189,7 +189,9 @@ class RateCheck(Check):
             "worst cells": "",
         }
         verdict = "agree" if self.ok else "DISAGREE"
-        return Summary(f"The simulated rates {verdict} with the exact rates", facts, self.worst)
+        return Summary(
+            f"The simulated rates {verdict} with the exact rates", facts, self._printed(self.worst)
+        )
 
 
 def _worst_first(p_values: Floats, cells: Cells, exact: Floats) -> Ints:

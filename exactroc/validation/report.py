@@ -57,6 +57,11 @@ class Check(Result):
         else:
             self._sheet.write(path, self._beside())
 
+    @staticmethod
+    def _printed(table: Table) -> Table:
+        """Without row numbers, so that the report is the same however a file was saved."""
+        return Table({name: values for name, values in table.items() if name != "row"})
+
     def _suspect_lines(self) -> list[str]:
         lines = []
         for method, names in self.diagnosis.items():

@@ -82,6 +82,8 @@ def _counts(sheet: Sheet, assumed: list[str]) -> tuple[Counts, Floats]:
         # A rate that no count gives lies between two that do.
         least[from_rate] = np.maximum(np.minimum(low, high), 0)
         most[from_rate] = np.minimum(np.maximum(low, high), size)
+        if impossible := int(np.sum(low > high)):
+            assumed.append(f"a rate that no count gives is the nearest ({count_rows(impossible)})")
         if (high > low).any():
             assumed.append(f"rates were rounded for print, by up to {slack.max():g}")
     counts = Counts(least.astype(np.int64), most.astype(np.int64), reps)

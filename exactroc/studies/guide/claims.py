@@ -34,8 +34,8 @@ def _jeffreys() -> Claim:
     ratio = tables.approximations()["jeffreys"]
     return Claim(
         "Jeffreys's √(2/πn)·exp(t²/2) works well for n in the hundreds or thousands",
-        f"For a Cauchy scale of 1 and t = 2, 3, 5, it is {listed(ratio[:3], '.3g')} times the exact "
-        f"value at n = 100, and {listed(ratio[3:], '.4g')} times at n = 1,000",
+        f"For a Cauchy scale of 1 and t = 2, 3, 5, it is {listed(ratio[:3], '.3g')} times the "
+        f"exact value at n = 100, and {listed(ratio[3:], '.4g')} times at n = 1,000",
         verdict(*(abs(ratio - 1) < 0.25)),
     )
 
@@ -109,7 +109,7 @@ def _more_data() -> Claim:
     ratios = np.ravel(by_bayes_factor / by_pvalue)
     return Claim(
         "The Bayes factor often needs 2 to 4 times as much data for the same power",
-        f"{ratios.min():.2f} to {ratios.max():.2f} times, over d = 0.1 to 0.8 and thresholds 3 and 10",
+        f"{ratios.min():.2f} to {ratios.max():.2f} times, for d = 0.1 to 0.8, at 3 and at 10",
         verdict(*((ratios >= 2) & (ratios <= 4))),
     )
 
@@ -164,7 +164,7 @@ def _calibrated() -> Claim:
     inside = (table["low"] < table["odds"]) & (table["odds"] < table["high"])
     return Claim(
         "Bayes factors are calibrated when the data come from the priors",
-        f"The true odds of H1 lie within the range of BF10 in {inside.sum()} of {inside.size} ranges",
+        f"The true odds of H1 lie inside {inside.sum()} of {inside.size} ranges of BF10",
         verdict(*inside),
     )
 

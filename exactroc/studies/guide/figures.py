@@ -103,8 +103,8 @@ def evidence_for_null() -> Figure:
 
 
 def sensitivity() -> Figure:
-    """BF10 for t = 2.5 and n = 50 over three families of priors, under the two bounds. The non-local
-    family is not unimodal.
+    """BF10 for t = 2.5 and n = 50 over three families of priors, with the two bounds. The
+    non-local family is not unimodal.
     """
     figure, (ax,) = panels()
     t, n, scales = tables.EXAMPLE_T, tables.EXAMPLE_N, np.geomspace(0.02, 5, 60).tolist()

@@ -116,7 +116,7 @@ def evidence_for_null() -> er.Table:
 
 
 def sensitivity() -> er.Table:
-    """BF10 for t = 2.5 and n = 50 under several priors, and the most that a class of priors gives."""
+    """BF10 for t = 2.5 and n = 50 under several priors, and the most that a class can give."""
     priors = [
         *(er.Cauchy(r) for r in (0.1, 0.25, 0.5, 1, 2)),
         er.Normal(0, 1),
