@@ -53,8 +53,9 @@ def _powers(x: Floats) -> Floats:
 def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     """log P(T > t) for flat arrays of one length; NaN where no rule is good enough."""
     spread, gap = np.sqrt(2 / df), shift - t
-    # The last term allows for the curvature of S in x.
-    steepness = spread * (np.abs(t) / 2 * (3 + np.maximum(-gap, 0)) + 2.5)
+    with np.errstate(over="ignore"):
+        # The last term allows for the curvature of S in x.
+        steepness = spread * (np.abs(t) / 2 * (3 + np.maximum(-gap, 0)) + 2.5)
     result, fit = np.full(len(t), np.nan), (steepness < _STEEPEST[-1]) & (df >= _LEAST_DF)
     if not fit.any():
         return result

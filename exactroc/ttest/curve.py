@@ -116,7 +116,7 @@ def trace(evidence: Evidence, sizes: Sizes, truth: Effect, null: Effect) -> Curv
     fpr, tpr = np.exp(log_fpr), np.exp(log_tpr)
     # Outcomes beyond the first cut, and those that no cut rejects, tie.
     ties = np.trapezoid(tpr[:2], fpr[:2]) + np.trapezoid(tpr[-2:], fpr[-2:])
-    area = float(ties + _areas(*np.exp(panels[2:]))[0].sum())
+    area = max(float(ties + _areas(*np.exp(panels[2:]))[0].sum()), 0.0)
     error = float(_gaps(panels[2], np.exp(panels[3])).max()) + 1e-9
     new = np.r_[True, (log_fpr[1:] > log_fpr[:-1]) | (log_tpr[1:] > log_tpr[:-1])]
     strength = np.r_[np.inf, cut, cut[-1]]

@@ -17,7 +17,7 @@ from exactroc.ttest.design import Sizes
 # Where evidence is first looked at: standard deviations of t from an anchor, and far-off t.
 _NEAR = np.array([-8.0, -4.0, -2.0, 0.0, 2.0, 4.0, 8.0])
 _FAR = np.array([30.0, 1e3, 1e6])
-_SECONDS_ALLOWED = 60
+SECONDS_ALLOWED = 60
 # Finding the regions at one n weighs about this many t.
 _VALUES_PER_N = 50
 
@@ -59,8 +59,8 @@ class Evidence(ABC):
     def check_affordable(self, count: int, name: Literal["n", "t"]) -> None:
         """Refuse more than about a minute's work on regions at different n, or on single t."""
         seconds = self.seconds_per_n / (1 if name == "n" else _VALUES_PER_N)
-        if count * seconds > _SECONDS_ALLOWED / 2:
-            most = int(float(f"{_SECONDS_ALLOWED / seconds:.0e}"))
+        if count * seconds > SECONDS_ALLOWED / 2:
+            most = int(float(f"{SECONDS_ALLOWED / seconds:.0e}"))
             if count > most:
                 allowed = f"at most {most:,} different values for this test"
                 raise ValueError(checks.complaint(name, count, allowed))
@@ -105,8 +105,14 @@ class Landscape:
         return self._evidence.strength(np.sinh(stretched).ravel(), sizes).reshape(stretched.shape)
 
     @property
+    def knots(self) -> Floats:
+        """A grid from the lowest t to the highest, which includes every turn."""
+        knots = np.sinh(self._terrain.knots)
+        return np.hstack([-knots[:, ::-1], knots]) if self._evidence.symmetric else knots
+
+    @property
     def heights(self) -> Floats:
-        """The strength on a grid from the lowest t to the highest, which includes every turn."""
+        """The strength at each of `knots`."""
         heights = self._terrain.heights
         return np.hstack([heights[:, ::-1], heights]) if self._evidence.symmetric else heights
 

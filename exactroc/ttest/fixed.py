@@ -58,10 +58,11 @@ class FixedRegions(RegionsOfT):
         ends = np.tile(np.unique([low, high]), (len(rows), 1))
         # By total positivity the chance of two tails has no peak, so it is largest at an end.
         size = self._rejection_rate(ends, rows).max(axis=1)
-        owner, first, last = intervals.listed(intervals.union(*self._rejection.values()))
+        reject = intervals.union(*self._rejection.values())
+        owner, first, last = intervals.listed(reject)
         for row in np.unique(owner[np.isfinite(first) & np.isfinite(last)]):
             rate = partial(self._rejection_rate, rows=np.array([row]))
-            size[row] = largest_rate(rate, self.test, self.sizes.root_n[row])
+            size[row] = largest_rate(rate, self.test, reject[[row]], self.sizes[[row]])
         return np.asarray(size[self.row])
 
 

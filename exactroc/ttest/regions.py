@@ -69,16 +69,20 @@ class RegionsOfT(Regions[Effect]):
     def _tail_span(self, test: TTest, region: Region) -> Span:
         side = 1 if region == Region.REJECT_UPPER else -1
         landscape = test.evidence.landscape(self.sizes)
+        start = side * landscape.centre[:, None]  # where this tail of `test` begins
+        has_tail = start[:, 0] < np.inf
         edge = intervals.hull(self.sets(region))[side < 0]
-        has_tail = side * landscape.centre < np.inf
-        outermost = np.where(has_tail, landscape.heights[:, -(side > 0)], -np.inf)
+        # Two tails that meet have no kept outcome between them, and no end there in their union.
+        ends = intervals.union(*self._rejection.values())
+        beside = np.isfinite(ends) & ((side * ends >= start) | (ends == edge[:, None]))
+        beside &= has_tail[:, None]
+        at_ends = np.full(ends.shape, -np.inf)
+        at_ends[beside] = test.evidence.strength(ends[beside], self.sizes[np.nonzero(beside)[0]])
+        # Evidence may fall again as t grows, so a kept outcome need not be beside an end.
+        spared = (side * landscape.knots >= start) & ~intervals.holds(ends, landscape.knots)
+        kept = max(at_ends.max(), landscape.heights[spared].max(initial=-np.inf))
+
         weakest = np.where(has_tail, landscape.heights.min(axis=1), -np.inf)
-        kept = np.where(side * edge == np.inf, outermost, -np.inf)
-        rejected = np.where(side * edge == np.inf, np.inf, weakest)
-        # A tail that meets the other one has no kept outcome beside it.
-        other = intervals.hull(self.sets(REJECTION[side < 0]))[side > 0]
-        inner = np.isfinite(edge) & (edge != other) & has_tail
-        kept[inner] = test.evidence.strength(edge[inner], self.sizes[inner])
-        on_own_side = inner & (side * edge >= side * landscape.centre)
-        rejected[on_own_side] = kept[on_own_side]
-        return Span(float(kept.max()), float(rejected.min()))
+        at_edge = np.where((ends == edge[:, None]) & (side * ends >= start), at_ends, -np.inf)
+        rejected = np.maximum(weakest, at_edge.max(axis=1))[side * edge < np.inf]
+        return Span(float(kept), float(rejected.min(initial=np.inf)))

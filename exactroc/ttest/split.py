@@ -96,8 +96,11 @@ class TSplit(Split):
     def draw(self, ax: Axes) -> None:
         centre = self.null * self.sizes.root_n[0]
         ends = np.hstack(list(self.sets.values())) - centre
-        reach = max(4.0, 1.25 * np.abs(ends[np.abs(ends) < 50]).max(initial=0))
-        t = centre + np.linspace(-reach, reach, 2001)
+        # Far-off edges would squeeze the picture, but it must show where rejection begins.
+        nearest = np.abs(self._union(*REJECTION) - centre).min()
+        shown = np.abs(ends) <= max(50, 1.5 * nearest if nearest < 1e100 else 0)
+        reach = max(4.0, 1.25 * np.abs(ends[shown]).max(initial=0))
+        t = centre + np.union1d(np.linspace(-reach, reach, 2001), np.linspace(-4, 4, 81))
         density = FixedEffect(np.array(self.null)).density(t, self.sizes[np.zeros(len(t), int)])
         codes = sum(r.decision * intervals.holds(s, t[None])[0] for r, s in self.sets.items())
         name = "z" if self.sizes.known_variance else "t"

@@ -19,6 +19,11 @@ from exactroc.ttest.effects import log_average, log_predictive_tail
 class Effect(Truth):
     """Values of Cohen's d, or a design prior. `which` picks one of them for each row."""
 
+    @property
+    @abstractmethod
+    def seconds_per_t(self) -> float:
+        """Roughly what `density` costs at one t."""
+
     @abstractmethod
     def _log_tail(self, sign: Floats, t: Floats, sizes: Sizes, which: Ints) -> Floats:
         """log P(sign·T > t)."""
@@ -80,6 +85,10 @@ class FixedEffect(Effect):
         return list(self.values.ravel().tolist())
 
     @property
+    def seconds_per_t(self) -> float:
+        return 1e-7 * self.values.size
+
+    @property
     def _flat(self) -> Floats:
         most = noncentral.LARGEST_SHIFT
         return np.minimum(np.maximum(self.values.ravel(), -most), most)
@@ -108,6 +117,10 @@ class RandomEffect(Effect):
 
     def items(self) -> list[Any]:
         return [self.prior]
+
+    @property
+    def seconds_per_t(self) -> float:
+        return sum(1e-7 if piece.density is None else 2e-5 for piece in self.prior.pieces)
 
     def _typical_t(self, sizes: Sizes, which: Ints) -> Floats:
         heaviest = max(self.prior.pieces, key=lambda piece: piece.log_mass)

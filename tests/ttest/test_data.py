@@ -82,6 +82,7 @@ def test_a_report_carries_its_design_to_the_verbs():
         (lambda: er.rates(ttest.HDIRope((0, 1)), range(2, 10**5), 0), ValueError, "at most 6,000"),
         (lambda: er.rates(P, np.full(2 * 10**6, 9), er.Cauchy(1)), ValueError, "design prior"),
         (lambda: ttest.HDIRope((0, 1)).interval(np.zeros(10**6), 9), ValueError, "t must be at"),
+        (lambda: er.rates(P, er.Looks(range(9, 200)), np.zeros(10**5)), ValueError, "fewer values"),
         (lambda: er.simulate(P, 10**9, 0, reps=100), ValueError, "reps must"),
         (lambda: ttest.from_t(er.PValue(), 2, 10), TypeError, "exactroc.ttest"),
         (lambda: ttest.from_samples(P, [1, math.nan]), ValueError, "x must"),

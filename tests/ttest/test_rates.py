@@ -94,7 +94,8 @@ def test_regions_agree_with_decisions_and_with_raw_data(kind, seed):
     regions, result = er.partition(test, n), er.rates(test, n, theta)
     edges = np.ravel(regions.reject.intervals + regions.accept.intervals)
     edges = edges[np.abs(edges) < 1e4]
-    t = np.r_[edges * (1 + 1e-7), edges * (1 - 1e-7), np.sinh(np.linspace(-5, 5, 30))]
+    step = 1e-7 * (1 + np.abs(edges))
+    t = np.r_[edges + step, edges - step, np.sinh(np.linspace(-5, 5, 30))]
     wanted = [1 if x in regions.reject else -1 if x in regions.accept else 0 for x in t]
     assert test.decide(t, n).tolist() == wanted
     assert result.reject + result.accept + result.undecided == pytest.approx(1, abs=1e-10)
@@ -124,6 +125,14 @@ def test_size_is_the_largest_rate_over_the_null():
         assert er.size(test, 30) == pytest.approx(er.rates(test, 30, d).reject.max(), abs=1e-7)
     directional = ttest.BayesFactor(10, null=(-math.inf, 0))
     assert er.size(directional, 30) == er.rates(directional, 30, 0).reject
+
+
+@pytest.mark.parametrize("n", [2, er.Looks([2, 3])])
+def test_size_over_an_infinite_null_with_a_bounded_rejection_region(n):
+    test = ttest.HDIRope((0, math.inf), level=0.5, prior=er.Cauchy(3.5))
+    assert math.isfinite(er.partition(test, 2).reject.intervals[0][0])
+    wanted = er.rates(test, n, np.linspace(0, 20, 201)).reject.max()
+    assert er.size(test, n) == pytest.approx(wanted, abs=1e-9)
 
 
 def test_arrays_broadcast_and_may_be_empty():

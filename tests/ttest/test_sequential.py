@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -54,8 +55,7 @@ def test_two_looks_against_quadrature_over_means_and_squares(test, first, second
         wanted = er.rates(test, first[0], d).reject_upper
         for low, high in going_on:
             cuts = np.unique(np.clip([-30, -6, 0, 30], low, high))
-            parts = zip(cuts[:-1], cuts[1:], strict=True)
-            wanted += sum(ref.two_looks(part, edge, *sizes, d) for part in parts)
+            wanted += sum(ref.two_looks(part, edge, *sizes, d) for part in pairwise(cuts))
         assert er.rates(test, looks, d).reject_upper == pytest.approx(wanted, abs=1e-9)
 
 
@@ -162,7 +162,7 @@ def test_size_over_an_interval_null():
     wanted = er.rates(test, FIVE, np.linspace(-0.1, 0.2, 301)).reject.max()
     assert er.size(test, FIVE) == pytest.approx(wanted, abs=1e-8)
     with pytest.raises(ValueError, match="cannot be certified"):
-        er.size(ttest.CIRope((-900, 900)), FIVE)
+        er.size(ttest.CIRope((-900, 900), known_variance=True), FIVE)
 
 
 def test_calibrate_holds_the_accept_boundary():

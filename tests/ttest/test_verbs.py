@@ -100,6 +100,18 @@ def test_calibrate(kind, seed):
     assert 0.03 * (1 - 1e-4) < er.size(er.calibrate(test, 60, fpr=0.03), 60) <= 0.03
 
 
+def test_calibrate_where_the_evidence_falls_again_as_t_grows():
+    """With two observations a large t says little, and the posterior returns to the prior."""
+    test = ttest.HDIRope((-0.1, 0.1), level=0.999, prior=er.Cauchy(1.28))
+    assert er.partition(test.retuned(0.5), 2).reject_upper.intervals[0][1] < 20
+    assert 0.0399 < er.size(er.calibrate(test, 2, fpr=0.04), 2) <= 0.04
+
+
+def test_calibrate_where_no_level_spends_all_of_the_rate():
+    test = ttest.HDIRope((-math.inf, -0.162), prior=er.StudentT(3, -1.38, 0.0278), groups=2)
+    assert er.size(er.calibrate(test, 40, fpr=0.9), 40) <= 0.9
+
+
 def test_calibrating_a_p_value_gives_alpha_itself():
     assert er.calibrate(ttest.PValue(0.2), 12, fpr=0.05) == ttest.PValue(0.05)
 
@@ -140,6 +152,11 @@ def test_sweep_equals_rates():
     for row, (test, n, theta) in enumerate(zip(owners, table["n"], table["theta"], strict=True)):
         assert table["reject"][row] == pytest.approx(er.rates(test, n, theta).reject, abs=1e-12)
         assert table["fpr"][row] == pytest.approx(er.size(test, n), abs=1e-12)
+
+
+def test_a_picture_of_the_regions_reaches_a_distant_critical_value():
+    regions = er.partition(ttest.PValue(0.001), 2)
+    assert regions.plot(Figure().subplots()).get_xlim()[1] > regions.upper_min > 600
 
 
 def test_every_result_prints_and_draws():

@@ -95,7 +95,8 @@ class SequentialRegions(RegionsOfT):
         )
         if monotone or evidence.low == evidence.high:
             return np.array(self._rejection_rate(np.array(evidence.anchors)).item())
-        return np.array(largest_rate(self._rejection_rate, self.test, self.sizes.root_n[-1]))
+        edges = self.binding(Region.UNDECIDED), *map(self.binding, REJECTION)
+        return np.array(largest_rate(self._rejection_rate, self.test, np.hstack(edges), self.sizes))
 
     def draw(self, ax: Axes) -> None:
         ends = np.hstack([self.binding(region) for region in _STOPS])

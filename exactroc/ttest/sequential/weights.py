@@ -13,6 +13,7 @@ from numpy.polynomial import chebyshev
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.ttest.design import Sizes
+from exactroc.ttest.evidence import SECONDS_ALLOWED
 from exactroc.ttest.sequential.panels import Panels, divided, gauss
 from exactroc.ttest.sequential.steps import statistic
 from exactroc.ttest.sequential.survival import FLAT
@@ -85,6 +86,12 @@ class Weights:
 
     def arrivals(self, truth: Effect) -> Floats:
         """P(the study reaches a look, and t falls in a region), by look, region and truth."""
+        seconds = len(self._cell) * len(_CELL_NODES) * truth.seconds_per_t
+        if seconds > SECONDS_ALLOWED:
+            raise ValueError(
+                "theta must have fewer values or a simpler prior, or n fewer looks: "
+                f"these would take about {seconds / 60:.0f} min, and the limit is 1 min"
+            )
         count = math.prod(truth.shape)
         total = np.zeros((len(self._sizes), self._regions, count))
         step = 1 + 16 * _BATCH // max(count, 1)
