@@ -14,7 +14,7 @@ from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
-from exactroc.twoarm.evidence import BOTH, Evidence, Scored, normal_guess, z_of
+from exactroc.twoarm.evidence import BOTH, EdgeEvidence, Evidence, Scored, normal_guess, z_of
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.pooled_z import NormalEvidence
 from exactroc.twoarm.rope import DifferenceRopeTest
@@ -36,17 +36,11 @@ def _drop(arms: Arms, y1: Any, y2: Any, z: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Newcombe(NormalEvidence):
+class Newcombe(EdgeEvidence, NormalEvidence):
     """The score is the z at which the interval just reaches `edge`, or inf if it never does.
 
     Both limits rise with y1 and fall with y2, since Wilson's limits rise with the count.
     """
-
-    edge: Fraction
-
-    @property
-    def even(self) -> bool:
-        return self.edge == 0
 
     @property
     def precise_seconds(self) -> float:

@@ -143,4 +143,6 @@ class MinimumLikelihood(Conditional):
         return np.maximum(score, 0)
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
-        return super().guess(totals, score, side) + side / 4
+        # With equal arms the far tail is as large as the near one, and otherwise a little smaller.
+        continuity = 1 / 2 if self.arms.n1 == self.arms.n2 else 1 / 4
+        return super().guess(totals, score, side) + side * continuity

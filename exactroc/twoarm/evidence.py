@@ -7,7 +7,7 @@ region meets each diagonal in one run, and a region is known once its edges are.
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.symmetry import (
+    ARMS,
     Symmetry,
     balanced,
     keeping_direction,
@@ -95,6 +96,10 @@ class Evidence(ABC):
     def symmetry(self) -> Symmetry:
         return self.relabellings if self.even else keeping_direction(self.relabellings)
 
+    def mirrors(self, other: "Evidence") -> bool:
+        """Whether this is the other evidence with the arms swapped."""
+        return ARMS in self.symmetry and self == other
+
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         """About the y1 at which each diagonal has this score. It only starts a search."""
         return normal_guess(self.arms, totals, side * z_of(max(score, 0) + math.log(2)))
@@ -112,7 +117,10 @@ class Evidence(ABC):
         starts = range(0, max(keys.size, 1), _CHUNK)
         parts = [self.evaluate(*self.arms.table_of(keys[i : i + _CHUNK])) for i in starts]
         score, upward, error = (np.concatenate(part)[back] for part in zip(*parts, strict=True))
-        return Scored(score, upward ^ turned, error)
+        upward ^= turned
+        if ARMS in self.symmetry:  # the middle of a diagonal belongs to its upper half
+            upward |= y1 == y2
+        return Scored(score, upward, error)
 
     def margins(self, y1: Ints, y2: Ints, levels: Floats) -> Scored:
         """How far each score is above a level. Override it where the sign is cheaper to find."""
@@ -122,6 +130,20 @@ class Evidence(ABC):
 
     def strengths(self, y1: Ints, y2: Ints) -> Floats:
         return self.strength(y1, y2, self.scores(y1, y2).score)
+
+
+@dataclass(frozen=True)
+class EdgeEvidence(Evidence):
+    """Evidence that θ1 − θ2 is not `edge`. It is upward where the interval lies above that."""
+
+    edge: Fraction
+
+    @property
+    def even(self) -> bool:
+        return self.edge == 0
+
+    def mirrors(self, other: Evidence) -> bool:
+        return ARMS in self.relabellings and replace(self, edge=-self.edge) == other
 
 
 def z_of(strength: float) -> float:

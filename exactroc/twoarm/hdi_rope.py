@@ -16,7 +16,7 @@ from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
-from exactroc.twoarm.evidence import BOTH, Evidence, Scored, rounding, z_of
+from exactroc.twoarm.evidence import BOTH, EdgeEvidence, Evidence, Scored, rounding, z_of
 from exactroc.twoarm.lattice import Arms
 from exactroc.twoarm.posterior import PosteriorEvidence, Priors, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
@@ -28,14 +28,8 @@ def _shapes(priors: Priors, arms: Arms, y1: Ints, y2: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class LessDense(PosteriorEvidence):
+class LessDense(EdgeEvidence, PosteriorEvidence):
     """The score is −log of the posterior mass that is less dense than `edge`."""
-
-    edge: Fraction
-
-    @property
-    def even(self) -> bool:
-        return self.edge == 0
 
     @property
     def precise_seconds(self) -> float:

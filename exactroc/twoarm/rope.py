@@ -65,7 +65,7 @@ class DifferenceRopeTest(TwoArmTest, RopeTest):
 
     @abstractmethod
     def _against(self, arms: Arms, edge: Fraction) -> Evidence:
-        """The evidence that θ1 − θ2 is not `edge`. It is upward where the interval lies above."""
+        """The `EdgeEvidence` of this kind of interval."""
 
     @abstractmethod
     def _interval(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]: ...

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
@@ -53,6 +53,11 @@ class Cut:
             return float(self.evidence.scores(*np.array(self.bound)[:, None]).score[0])
         return math.inf if self.bound is None else self.evidence.score_at(self.bound)
 
+    def mirrors(self, other: Cut) -> bool:
+        """Whether its tail is the other's with the arms swapped."""
+        alike = (self.side, self.bound, self.strict) == (-other.side, other.bound, other.strict)
+        return alike and self.evidence.mirrors(other.evidence)
+
     def holds_precisely(self, y1: int, y2: int) -> bool:
         """Whether a table whose score is within rounding of the level is beyond it."""
         evidence, bound = self.evidence, self.bound
@@ -96,6 +101,15 @@ def _search(cuts: Sequence[Cut], totals: Ints) -> Ints:
     return found.reshape(len(cuts), -1)
 
 
+def _groups(cuts: Iterable[Cut]) -> list[list[Cut]]:
+    """The cuts that need work, by the evidence that they share."""
+    groups: dict[int, list[Cut]] = {}
+    for cut in dict.fromkeys(cuts):
+        if not cut.empty:
+            groups.setdefault(id(cut.evidence), []).append(cut)
+    return list(groups.values())
+
+
 class Rule(NamedTuple):
     """A test at one pair of sizes: a cut between each two of the `ZONES`. Rejection comes first."""
 
@@ -110,18 +124,10 @@ class Rule(NamedTuple):
         lower, upper = Cut(evidence, LOWER, bound), Cut(evidence, UPPER, bound)
         return cls(lower, lower, upper, upper)
 
-    def _groups(self) -> list[list[Cut]]:
-        """The cuts that need work, by the evidence that they share."""
-        groups: dict[int, list[Cut]] = {}
-        for cut in dict.fromkeys(self):
-            if not cut.empty:
-                groups.setdefault(id(cut.evidence), []).append(cut)
-        return list(groups.values())
-
     def zones(self, y1: Ints, y2: Ints) -> Ints:
         """Each table's index in `ZONES`, from its own evidence and no edge."""
         past = {cut: np.full(y1.size, cut.side == LOWER) for cut in self}
-        for cuts in self._groups():
+        for cuts in _groups(self):
             which = np.repeat(np.arange(len(cuts)), y1.size)
             found = _past(cuts, which, np.tile(y1, len(cuts)), np.tile(y2, len(cuts)))[0]
             past |= zip(cuts, found.reshape(len(cuts), -1), strict=True)
@@ -133,7 +139,9 @@ class Rule(NamedTuple):
         totals = integers(span)
         first, stop = self.lower.evidence.arms.ends(totals)
         found = {cut: first if cut.side == LOWER else stop for cut in self}
-        for cuts in self._groups():
+        pairs = (self.lower, self.upper), (self.accept_from, self.accept_to)
+        mirrored = {low: high for low, high in pairs if low.mirrors(high)}
+        for cuts in _groups(cut for cut in self if cut not in mirrored):
             # Each batch takes diagonals from both ends, so that mirrored tables meet in it.
             inward = np.argsort(np.abs(2 * totals - span.start - span[-1]), kind="stable")
             edges = np.empty((len(cuts), totals.size), dtype=np.int64)
@@ -141,6 +149,8 @@ class Rule(NamedTuple):
                 batch = inward[start : start + _DIAGONALS_AT_ONCE]
                 edges[:, batch] = _search(cuts, totals[batch])
             found |= zip(cuts, edges, strict=True)
+        for low, high in mirrored.items():
+            found[low] = np.minimum(totals + 1 - found[high], (totals + 1) // 2)
         lower, accept_from, accept_to, upper = (found[cut] for cut in self)
         accept_from = np.clip(accept_from, lower, upper)
         accept_to = np.clip(accept_to, accept_from, upper)
