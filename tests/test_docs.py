@@ -22,7 +22,7 @@ def page(name):
 
 @pytest.mark.parametrize("name", er.__all__)
 def test_the_reference_has_each_name_with_its_parameters(name):
-    (arguments, *_) = re.findall(rf"`{name}(\(.*?\))?`", page("api"))
+    arguments = max(re.findall(rf"`{name}(\(.*?\))?`", page("api")), key=len)
     if name not in ("Test", "Decision"):
         written = re.findall(r"(?:^\(|, )([a-z_]+)(?=[=,)])", arguments)
         assert written == list(inspect.signature(getattr(er, name)).parameters)

@@ -55,8 +55,8 @@ class _Bracket:
         if self.holding and cut >= self.holding[0].kept - margin:
             return self.holding[1]
         regions = bind(self.test.retuned(self.test.threshold_at(cut)), self.plan)
+        headroom = _headroom(regions, self.fpr)  # first, since it may refuse
         lower, upper = regions.span(self.test)
-        headroom = _headroom(regions, self.fpr)
         if headroom > 0:
             self.holding = lower & upper, headroom
         else:

@@ -62,7 +62,7 @@ class Sensitivity(Result):
             charts.rule(ax, y=float(threshold))
         label = f"Outcome {show(self.outcome)}, n = {self.n}"
         charts.lines(ax, {label: (x, self.bf10)}, xlabel, "BF10", **style)
-        ax.set_yscale("log")
+        charts.log_axis(ax)
         return ax
 
     def _summary(self) -> Summary:

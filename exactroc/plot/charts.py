@@ -86,6 +86,14 @@ def rule(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
             draw(value, color=GREY, linewidth=1, zorder=0)
 
 
+def log_axis(ax: Axes) -> None:
+    """A logarithmic y axis that reads 3, not 3×10⁰."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter("{x:g}" if high < 12 * low else "")
+
+
 def residuals(
     ax: Axes, series: Mapping[str, tuple[Values, Values]], limit: float, xlabel: str
 ) -> None:
