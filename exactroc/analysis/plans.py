@@ -74,7 +74,7 @@ def single_truth(model: Model[Any, Any], theta: Any) -> Truth:
 
 def by_look(mass: Mass, decision: Decision) -> NDArray[Any]:
     """P(the study ends at each look with this decision)."""
-    first, *others = (mass.of(region) for region in REGIONS_OF[decision])
+    first, *others = map(mass.of, REGIONS_OF[decision])
     return sum(others, first)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -116,11 +115,11 @@ class _PowerCurve:
 
     def evaluate(self, ns: Any) -> None:
         ns = np.asarray(ns, dtype=np.int64)
-        ns = ns[~np.isin(ns, self.ns)]
+        ns = ns[np.searchsorted(self.ns, ns) == np.searchsorted(self.ns, ns, side="right")]
         if self.schedule:
             self.record(ns, np.array([self._rate(n) for n in ns.tolist()]))
         elif ns.size:
-            batches = np.array_split(ns, math.ceil(ns.size / _BATCH))
+            batches = (ns[i : i + _BATCH] for i in range(0, ns.size, _BATCH))
             self.record(ns, np.concatenate([self._rate(batch) for batch in batches]))
 
     def record(self, ns: Ints, rates: Floats) -> None:
@@ -133,11 +132,9 @@ class _PowerCurve:
                 reached[index] = self._rate(int(ns[index]), exact=True).item() >= typed(self.power)
             except ValueError:  # not rational, so the floats decide
                 break
-        self.ns, order = np.unique(np.r_[self.ns, ns], return_index=True)
-        self.rates, self.reached = (
-            np.r_[self.rates, rates][order],
-            np.r_[self.reached, reached][order],
-        )
+        self.ns, order = np.unique(np.concatenate([self.ns, ns]), return_index=True)
+        self.rates = np.concatenate([self.rates, rates])[order]
+        self.reached = np.concatenate([self.reached, reached])[order]
 
     @property
     def last_failure(self) -> int:

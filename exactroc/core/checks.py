@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -40,6 +40,8 @@ def number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, closed: bool = False
 ) -> Number:
     """One real number: an int or a float, or a Fraction where no float means the same."""
+    if type(value) in (float, int) and low < value < high and abs(value) < 1e308:
+        return cast(Number, value)
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, np.floating | np.integer):

@@ -20,7 +20,7 @@ def typed(value: Number) -> Fraction:
 
 @lru_cache(maxsize=1024)
 def _shortest_repr(value: float) -> Fraction:
-    return Fraction(Decimal(repr(value)))
+    return Fraction(*Decimal(repr(value)).as_integer_ratio())
 
 
 def log_fraction(value: Fraction) -> float:

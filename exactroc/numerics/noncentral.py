@@ -22,7 +22,7 @@ from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.quadrature import in_batches, log_integral
 from exactroc.numerics.search import rising_root
 
-BATCH, _FEW = 256, 64
+BATCH, _FEW = 256, 256
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 # Squares of these still fit in a float.
 LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
@@ -162,9 +162,9 @@ def _series_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
 
 def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     """log P(T > t), for finite t and flat arrays of one length."""
-    if np.isinf(df).any():
+    if np.count_nonzero(df == np.inf):
         return np.asarray(special.log_ndtr(shift - t))
-    if not shift.any():
+    if not np.count_nonzero(shift):
         return log_central_tail(t, df)
     # The series has the smaller overhead, and the Gauss–Hermite rule the smaller cost per value.
     quick = _series_log_tail, hermite.log_tail
@@ -172,7 +172,7 @@ def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     result = in_batches(first, 4 * BATCH, t, df, shift)
     for method in (second, _integrated_log_tail):
         rest = np.isnan(result)
-        if not rest.any():
+        if not np.count_nonzero(rest):
             break
         result[rest] = in_batches(method, BATCH, t[rest], df[rest], shift[rest])
     return result
@@ -202,7 +202,7 @@ def _inverted_central_tail(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
 
 def _central_quantile(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
     """`upper_quantile` at λ = 0, and whether each value is good to rounding or only a guess."""
-    if len(df) < 8 * _FEW:
+    if len(df) < 2 * _FEW:
         return _inverted_central_tail(log_p, df)
     z = -special.ndtri_exp(log_p)
     square, correction = z * z, np.zeros(len(df))
@@ -216,10 +216,10 @@ def _central_quantile(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
 
 def upper_quantile(log_p: Floats, df: Floats, shift: Floats) -> Floats:
     """The t at which log P(T > t) = log_p, for flat arrays of one length; −inf from log_p = 0."""
-    if np.isinf(df).any():
+    if np.count_nonzero(df == np.inf):
         return np.asarray(shift - special.ndtri_exp(np.minimum(log_p, 0)))
     high = log_p > -math.log(2)
-    if high.any():
+    if np.count_nonzero(high):
         t, certain = np.full(len(df), -np.inf), log_p >= 0
         t[~high] = upper_quantile(log_p[~high], df[~high], shift[~high])
         high &= ~certain
@@ -227,7 +227,7 @@ def upper_quantile(log_p: Floats, df: Floats, shift: Floats) -> Floats:
         t[high] = -upper_quantile(other, df[high], -shift[high])
         return t
     t, confirmed = _central_quantile(log_p, df)
-    if (rest := (shift != 0) | ~confirmed).any():
+    if np.count_nonzero(rest := (shift != 0) | ~confirmed):
         log_p, df, shift = log_p[rest], df[rest], shift[rest]
         sd = np.sqrt(1 + shift * shift / (2 * df))
         guess = shift + sd * t[rest]

@@ -55,8 +55,9 @@ class Design:
     @cached_property
     def n_range(self) -> tuple[int, int]:
         """The least n that leaves a degree of freedom, and the most that either group may hold."""
-        least = 1 if self.known_variance or self.ratio > 1 else 2
-        return least, min(checks.MAX_N, checks.MAX_N // self.ratio)
+        second, first = self.ratio.as_integer_ratio()
+        least = 1 if self.known_variance or second > first else 2
+        return least, min(checks.MAX_N, checks.MAX_N * first // second)
 
     def checked(self, n: Any) -> Ints:
         least, most = self.n_range
@@ -73,4 +74,4 @@ class Design:
         if self.groups == 2:
             other = self.second_group(n)
             effective, df = effective * other / (n + other), df + other - 1
-        return Sizes(np.sqrt(effective), np.where(self.known_variance, np.inf, df))
+        return Sizes(np.sqrt(effective), df + np.inf if self.known_variance else df)

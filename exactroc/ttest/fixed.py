@@ -77,7 +77,7 @@ class _FixedMass(Mass):
 
     def _log_masses(self, group: tuple[Region, ...], row: Ints, which: Ints) -> Floats:
         """A column for each region."""
-        sets = np.concatenate([self.regions.sets(region)[row] for region in group])
+        sets = np.concatenate([self.regions.sets(region).take(row, axis=0) for region in group])
         sizes = self.regions.sizes[np.concatenate([row] * len(group))]
         logs = self.truth.log_mass(sets, sizes, np.concatenate([which] * len(group)))
         return logs.reshape(len(group), -1).T

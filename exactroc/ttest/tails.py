@@ -45,12 +45,12 @@ class TailEvidence(Evidence):
     def tails(
         self, lower: Values, upper: Values, sizes: Sizes, rows: Ints
     ) -> tuple[Floats, Floats]:
-        sizes, nowhere = sizes[rows], np.full(len(rows), np.inf)
-        edge = {-1: nowhere, 1: nowhere}
+        sizes, zeros = sizes[rows], np.zeros(len(rows))
+        edge = dict.fromkeys((-1, 1), zeros + np.inf)
         for sign, effect, log_share in self._sides:
             if sign > 0 and lower is upper and self.symmetric:
                 edge[1] = edge[-1]
                 continue
-            log_p = np.full(len(rows), log_share - (upper if sign > 0 else lower))
+            log_p = zeros + (log_share - (upper if sign > 0 else lower))
             edge[sign] = upper_quantile(log_p, sizes.df, sign * effect * sizes.root_n)
         return intervals.between(-np.inf, -edge[-1]), intervals.between(edge[1], np.inf)
