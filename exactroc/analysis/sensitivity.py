@@ -54,15 +54,17 @@ class Sensitivity(Result):
     def plot(self, ax: Axes | None = None, *, xlabel: str = "Prior") -> Axes:
         """Draw BF10 against the labels, between the test's thresholds."""
         ax = axes(ax)
-        x, style = column(self.labels), {}
-        if x.dtype == object:
-            x, style = np.array([show(label) for label in self.labels]), {"linestyle": "none"}
-            ax.tick_params(axis="x", labelrotation=90)
+        x, name = column(self.labels), f"BF10 of outcome {show(self.outcome)}, n = {self.n}"
+        numeric = x.dtype != object
+        if numeric:
+            charts.lines(ax, {"": (x, self.bf10)}, xlabel, name)
+        else:
+            charts.dots(ax, list(map(show, self.labels)), self.bf10, name)
+        along = "y" if numeric else "x"
         for threshold in {*self.test.tail_thresholds, self.test.accept_threshold} - {0}:
-            charts.rule(ax, y=float(threshold))
-        label = f"Outcome {show(self.outcome)}, n = {self.n}"
-        charts.lines(ax, {label: (x, self.bf10)}, xlabel, "BF10", **style)
-        charts.log_axis(ax)
+            charts.rule(ax, **{along: float(threshold)})
+        ax.set(**{f"{along}scale": "log"})
+        charts.log_axis(ax.yaxis if numeric else ax.xaxis)
         return ax
 
     def _summary(self) -> Summary:

@@ -18,6 +18,11 @@ _MOST_MARKERS = 60
 _MOST_BARS = 200
 
 
+def _as_text(label: str) -> str:
+    """matplotlib reads $ as math, and hides a label with a leading underscore."""
+    return " " * label.startswith("_") + label.replace("$", r"\$")
+
+
 def lines(
     ax: Axes,
     series: Mapping[str, tuple[Values, Values]],
@@ -34,9 +39,7 @@ def lines(
             "linestyle": ("-", "--", ":", "-.")[round_ % 4],
             "marker": "." if len(x) <= _MOST_MARKERS else None,
         }
-        # Users' labels are text: matplotlib reads $ as math, and hides a leading underscore.
-        text = " " * label.startswith("_") + label.replace("$", r"\$")
-        ax.plot(x, y, label=text, **(defaults | style))
+        ax.plot(x, y, label=_as_text(label), **(defaults | style))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     labels = ax.get_legend_handles_labels()[1]
     legend_above(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
@@ -86,12 +89,22 @@ def rule(ax: Axes, *, x: float | None = None, y: float | None = None) -> None:
             draw(value, color=GREY, linewidth=1, zorder=0)
 
 
-def log_axis(ax: Axes) -> None:
-    """A logarithmic y axis that reads 3, not 3×10⁰."""
-    ax.set_yscale("log")
-    low, high = ax.get_ylim()
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_minor_formatter("{x:g}" if high < 12 * low else "")
+def log_axis(axis: Any) -> None:
+    """Label a logarithmic axis as 3, not 3×10⁰, and at 2 and 5 where its range is short."""
+    from matplotlib.ticker import LogLocator
+
+    low, high = axis.get_view_interval()
+    if high < 300 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def dots(ax: Axes, labels: Sequence[str], values: Values, xlabel: str) -> None:
+    """One row for each label, from the top down."""
+    ax.plot(values, range(len(labels)), "o", color=PALETTE[0])
+    ax.set_yticks(range(len(labels)), map(_as_text, labels))
+    ax.set(xlabel=xlabel, ylim=(len(labels) - 0.5, -0.5))
 
 
 def residuals(
@@ -126,6 +139,7 @@ def decided_distribution(
         strip = -0.025 * float(np.max(height))
         ax.plot(x[chosen], np.full(chosen.sum(), strip), "s", color=colour, markersize=3)
     ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.locator_params(axis="x", nbins=5)
     legend_above(ax)
 
 
@@ -136,11 +150,12 @@ def stopping_bands(
     ylabel: str,
 ) -> None:
     """For each decision, the (n, low, high) ranges of the outcome that lead to it."""
-    width = float(np.clip(350 / len(ns), 1.2, 6))
+    # Many looks merge into bands, which antialiasing would stripe.
+    style: dict[str, Any] = {"linewidth": np.clip(450 / len(ns), 1.2, 6), "antialiased": False}
     for label, ranges in bands.items():
         if ranges:
             n, low, high = zip(*ranges, strict=True)
-            ax.vlines(n, low, high, color=DECISION_COLOURS[label], linewidth=width, label=label)
+            ax.vlines(n, low, high, color=DECISION_COLOURS[label], label=label, **style)
     ax.set(xlabel="n at the look", ylabel=ylabel)
     legend_above(ax)
     for handle in ax.get_legend().get_lines():  # type: ignore[union-attr]
