@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.numerics import precise
-from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log, log_sum
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log_sum
 from exactroc.numerics.beta import log_beta_cdf, log_kernel
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.search import rising_root
@@ -167,7 +167,8 @@ def log_mass_less_dense(shapes: Floats, delta: Values) -> tuple[Floats, Bools]:
         # A tail is its height over its slope, and no slope is near e^20.
         floor = np.tile(np.minimum(height, 0) - 55, 2)
         tails = _log_upper_tail(np.hstack([some, some[[1, 0, 3, 2]]]), ends, floor)
-        tails = np.where((ends < _END) | (np.abs(np.tile(edge, 2)) == _END), tails, log(0.0))
+        # Where no point is equally dense, the density rises to that end, and it has no tail.
+        tails = np.where((ends < _END) | (ends == np.r_[edge, -edge]), tails, -np.inf)
         mass[part], above[part] = np.logaddexp(*tails.reshape(2, -1)), other > edge
     return np.minimum(mass, 0), above
 

@@ -29,7 +29,7 @@ class Limits(NamedTuple):
     every: int = 1200  # `sample_size` tries every n up to this mean size of an arm
     diagonals: int = 500_001  # the most that one search may follow
     tables: int = 4 * 10**6  # the most that may be scored one by one
-    summed_n: int = 10**10  # over the different sizes of one call
+    summed_n: int = 10**10  # over the different sizes, or the looks, of one call
     pace: float = 1  # the cost of finding edges, against Fisher's test
 
 

@@ -33,7 +33,8 @@ class LessDense(EdgeEvidence, PosteriorEvidence):
 
     @property
     def precise_seconds(self) -> float:
-        return 0.4 * math.cbrt(self._size)
+        whole = not np.mod(self.priors.offsets, 1).any()
+        return (0.4 if whole else 2) * math.cbrt(self._size)
 
     @property
     def _size(self) -> float:

@@ -10,7 +10,7 @@ h is kept in square tiles, and only in those that carry probability and have not
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby, product
 from operator import itemgetter
@@ -41,7 +41,8 @@ Tiles: TypeAlias = dict[Place, Floats]
 _TILE = 96
 _OMITTED = 1e-12  # for each edge of the window, over all looks
 _LOG_UNLIKELY_STEP = math.log(1e-16)
-_MOST_TILES = 120_000  # over all looks; each takes a fraction of a millisecond
+_MOST_TILES = 12_000  # at one look, where they take a gigabyte
+_MOST_PRODUCTS = 10**6  # of two tiles, over all looks: about half a minute
 _MOST_LOOKS = 2000
 
 
@@ -67,6 +68,13 @@ def _hypergeometric_reach(totals: Ints, n1: int, n2: int, log_tail: float) -> tu
     )
     first, stop = Arms(n1, n2).ends(totals)
     return np.maximum(least, first), np.minimum(most + 1, stop - 1)
+
+
+def _sources_of_a_tile(counts: range, before: int, after: int) -> int:
+    """How many tiles of the look before can lead to one, along an axis."""
+    widest = np.clip([after // 2], counts.start, counts[-1])
+    least, most = _hypergeometric_reach(widest, before, after - before, _LOG_UNLIKELY_STEP)
+    return int(most[0] - least[0]) // _TILE + 2
 
 
 def _null_band(arms: Arms, totals: Ints, log_tail: float) -> set[Place]:
@@ -143,20 +151,28 @@ def _convolved(tiles: Tiles, before: int, after: int, wanted: dict[int, set[int]
 
 class SequentialStudy(Study):
     def __init__(self, test: TwoArmTest, looks: Looks) -> None:
-        if len(looks) > (most := int(_MOST_LOOKS / max(test._limits.pace / 4, 1))):
-            raise ValueError(checks.complaint("n", looks, f"at most {most:,} looks for {test}"))
+        count, summed = int(_MOST_LOOKS / max(test._limits.pace / 4, 1)), test._limits.summed_n
+        if len(looks) > count or sum(looks) > summed:
+            allowed = f"at most {count:,} looks, with a sum up to {summed:,}, for {test}"
+            raise ValueError(checks.complaint("n", looks, allowed))
         early = [looks.stops_in(region) for region in ZONES]
         stops = [early] * (len(looks) - 1) + [[True] * len(ZONES)]
         super().__init__([Layout(test, n) for n in looks], stops)
         self.looks, self.log_tail = looks, math.log(_OMITTED / len(looks))
 
-    def _check_work(self, tiles: int) -> None:
-        if tiles > _MOST_TILES:
-            allowed = (
-                f"a schedule on which at most {_MOST_TILES * _TILE**2:.2g} tables carry probability"
-                " (try fewer looks, or narrower priors)"
-            )
-            raise ValueError(checks.complaint("n", self.looks, allowed))
+    def _check_work(self, windows: Iterable[tuple[int, tuple[range, ...]]]) -> None:
+        """Refuse too much, from each look's number of tiles and the counts that they cover."""
+        products, before = 0, Arms(0, 0)
+        for layout, (tiles, counts) in zip(self.layouts, windows, strict=True):
+            products += tiles * sum(map(_sources_of_a_tile, counts, before, layout.arms))
+            before = layout.arms
+            if tiles > _MOST_TILES or products > _MOST_PRODUCTS:
+                allowed = (
+                    f"a schedule with at most {_MOST_TILES * _TILE**2:.2g} probable tables at a"
+                    f" look, which takes at most {_MOST_PRODUCTS * _TILE**3:.1g} multiplications"
+                    " (try fewer or smaller looks, or narrower priors)"
+                )
+                raise ValueError(checks.complaint("n", self.looks, allowed))
 
     def _walk(self, windows: list[set[Place]]) -> Iterator[tuple[int, range, range, int, Floats]]:
         """Each look, rectangle and zone in which paths end, with their share at each table."""
@@ -198,7 +214,7 @@ class SequentialStudy(Study):
             rectangles.append((rows, columns))
             error += omitted((rows, columns), layout.arms, self.log_tail)
         tiled = [(_tiles_of(rows), _tiles_of(columns)) for rows, columns in rectangles]
-        self._check_work(sum(len(rows) * len(columns) for rows, columns in tiled))
+        self._check_work(zip((len(r) * len(c) for r, c in tiled), rectangles, strict=True))
         mass = np.zeros((len(ZONES), batch.places.size, len(self.layouts)))
         endings = self._walk([set(product(rows, columns)) for rows, columns in tiled])
         for look, parts in groupby(endings, key=itemgetter(0)):
@@ -212,10 +228,15 @@ class SequentialStudy(Study):
 
     def _null_bands(self, totals: list[range]) -> list[set[Place]]:
         bands: list[set[Place]] = []
-        for layout, span in zip(self.layouts, totals, strict=True):
-            layout.check_reach(span)
-            bands.append(_null_band(layout.arms, integers(span), self.log_tail))
-            self._check_work(sum(map(len, bands)))
+
+        def one_by_one() -> Iterator[tuple[int, tuple[range, ...]]]:
+            for layout, span in zip(self.layouts, totals, strict=True):
+                layout.check_reach(span)
+                bands.append(_null_band(layout.arms, integers(span), self.log_tail))
+                axes = np.array(list(bands[-1])).T * _TILE
+                yield len(bands[-1]), tuple(range(v.min(), v.max() + 1) for v in axes)
+
+        self._check_work(one_by_one())
         return bands
 
     def _mass_by_total(self, totals: list[range], zones: set[int]) -> list[Floats]:

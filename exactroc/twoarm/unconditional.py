@@ -28,6 +28,8 @@ from exactroc.twoarm.rule import Rule
 _SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
 _COEFFICIENTS_AT_ONCE = 1 << 19
 _TRIALS_AT_ONCE = 12
+_MOST_COEFFICIENTS = 5 * 10**8  # of all the p-values of one call
+_LARGEST_BAND = 10**6
 _MOST_PRECISE_TABLES = 1001**2  # a size to 100 digits takes seconds here
 
 
@@ -79,6 +81,9 @@ class Unconditional(Evidence):
         strength, some = np.zeros(y1.size), np.isfinite(score)
         if some.any():
             ranks, keys, *_ = rank(self, y1[some], y2[some])
+            if keys.size > (most := _MOST_COEFFICIENTS // self.arms.total):
+                allowed = f"small enough for at most {most:,} different unconditional p-values"
+                raise ValueError(checks.complaint("n", self.arms.n1, allowed))
             strength[some] = np.maximum(-self._log_pvalues(keys), 0)[ranks]
         return strength
 
@@ -94,7 +99,8 @@ class Unconditional(Evidence):
         if keys.size == 1:
             return first
         outer = self.edges_at(self.table(keys[-1]))
-        if np.abs(outer - inner)[[1, 4]].sum() > 16 * keys.size * self.arms.total:
+        between = np.abs(outer - inner)[[1, 4]].sum()
+        if between > min(16 * keys.size * self.arms.total, _LARGEST_BAND):
             return np.concatenate([self._log_pvalues(half) for half in np.array_split(keys, 2)])
         band = _Band(self, log_base, inner, outer)
         return np.concatenate([first, band.log_sizes(band.ranks_of(keys[1:]))])

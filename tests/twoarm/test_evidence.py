@@ -32,6 +32,16 @@ def test_mirrored_tables_get_the_same_float(method):
     assert_array_equal(p, p.T)
 
 
+def test_far_apart_unconditional_p_values_are_the_same_together_as_alone():
+    test, tables = PValue(method="barnard"), [(500, 100), (310, 290), (320, 280), (0, 600)]
+    assert_allclose(test.pvalue(tables, 600), [test.pvalue(y, 600) for y in tables], rtol=1e-11)
+
+
+def test_a_one_sided_z_of_zero_ties_with_a_half():
+    test = PValue(0.5, method="chi2", alternative="greater", ratio=1.5)
+    assert test.rejects([(4, 6), (4, 7)], 10).tolist() == [True, False]
+
+
 def test_barnard_on_two_mirrored_tables():
     test = PValue(method="barnard", ratio=1.5)
     assert test.pvalue((6, 4), 8) == test.pvalue((2, 8), 8) == pytest.approx(0.0851, abs=5e-5)
@@ -106,6 +116,14 @@ def test_hdi_has_equally_dense_limits_and_the_right_mass(y, n, prior, level):
     assert mass == pytest.approx(level, abs=1e-10)
     # A singular density keeps this check to seven digits.
     assert mean_over_arm_2(first.pdf, low) == pytest.approx(mean_over_arm_2(first.pdf, high), 1e-7)
+
+
+def test_an_hdi_of_a_density_with_a_pole_at_one_end():
+    test = HDIRope((-0.1, 0.1), level=1 - 1e-12, prior=(Beta(0.5, 0.5), Beta(1000, 0.3)))
+    low, high = test.interval((0, 12), 12)
+    assert low == -1
+    # Arm 2 is all but 1, so the upper limit is arm 1's quantile, less 1.
+    assert high == pytest.approx(stats.beta.isf(1e-12, 0.5, 12.5) - 1, abs=0.005)
 
 
 def test_an_hdi_at_a_tiny_level_closes_on_the_mode():

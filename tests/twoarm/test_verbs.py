@@ -68,6 +68,21 @@ def test_each_point_of_a_rope_curve_is_a_level(test):
         assert_allclose([curve.fpr[i + 1], curve.tpr[i + 1]], found, atol=1e-14)
 
 
+def test_a_rope_curve_tells_apart_tables_that_agree_in_floats():
+    # The lopsided ROPE makes each table a hair stronger than its mirror image.
+    even, lopsided = (CIRope((-0.1, Fraction(1, 10) - hair)) for hair in (0, Fraction(1, 10**30)))
+    tied, apart = (er.roc(test, 5, (0.8, 0.3)) for test in (even, lopsided))
+    finite = np.count_nonzero((tied.thresholds > 0) & (tied.thresholds < 1))
+    assert len(apart.fpr) == len(tied.fpr) + finite
+    assert (apart.auc > tied.auc, apart.resolution) == (True, 0)
+
+
+def test_an_hdi_curve_reports_the_near_ties_that_would_take_minutes():
+    test = HDIRope((-0.1, Fraction(1, 10) - Fraction(1, 10**30)), prior=Beta(0.5, 0.5))
+    curve = er.roc(test, 5, (0.8, 0.3))
+    assert curve.resolution == pytest.approx(np.diff(curve.tpr)[:-1].max())
+
+
 def test_roc_of_an_ab_test_passes_through_its_rates():
     test, theta = PValue(), (0.022, 0.02)
     curve = er.roc(test, 100_000, theta)
@@ -218,6 +233,16 @@ def test_sweep():
         else:
             mean = 0.45 if label == "p" else 0.4
             assert fpr == pytest.approx(er.rates(tests[label], n, (mean, mean)).reject)
+
+
+def test_sweep_under_a_prior_on_the_common_proportion():
+    test, null = PValue(ratio=1.5), Beta(2, 3)
+    expected = sum(
+        comb(10, y1) * comb(15, y2) * reference.sequence_chance(null, y1 + y2, 25)
+        for y1, y2 in np.argwhere(reference.decisions(test, 10) == 1).tolist()
+    )
+    table = er.sweep(test, 10, (0.6, 0.3), null=null)
+    assert table["fpr"].item() == pytest.approx(float(expected), abs=1e-14)
 
 
 @pytest.mark.parametrize("n", [30, Looks([10, 20, 30])], ids=repr)
