@@ -56,13 +56,13 @@ def _check(options: argparse.Namespace) -> int:
     check = er.check_rates(
         options.file, false_alarm=options.false_alarm, independent=options.independent
     )
-    print(check)
     if options.output:
         check.to_csv(options.output)
     if options.plot:
         figure = new_figure(6.5, 4)
         check.plot(figure.subplots())
         save_figure(figure, options.plot)
+    print(check)  # last, since a pipe may close early
     return AGREES if check.ok else DISAGREES
 
 

@@ -31,7 +31,7 @@ def test_the_reference_has_each_name_with_its_parameters(name):
 def test_the_equivalents_run():
     names = {"er": er, "y": 11, "n": 20, "p": 0.3, "rope": (0.4, 0.6), "a": 2, "b": 5, "t": 2.5}
     names |= {"x": [1, 2, 4], "y1": 11, "y2": 3, "theta": 0.5, "theta1": 0.5, "theta2": 0.2}
-    names |= {"d": 0.5, "ns": [10, 29], "lower": [1, 5], "upper": [6, 6]}
+    names |= {"mu": 1, "d": 0.5, "ns": [10, 29], "lower": [1, 5], "upper": [6, 6]}
     calls = re.findall(r"`(er\..*?)`", page("equivalents"))
     assert len(calls) > 15
     for call in calls:

@@ -34,10 +34,18 @@ def checked_tunable(test: Any, name: str = "test") -> Tunable:
     return tunable
 
 
+def fixed_sizes(test: Test, n: Any) -> Ints:
+    sizes = checks.wholes("n", n)
+    if (looks := test.own_looks) and (sizes != looks.ns[0]).any():
+        allowed = f"the design's own .looks, {looks}: a plain n would leave out its earlier stops"
+        raise ValueError(checks.complaint("n", n, allowed))
+    return sizes
+
+
 def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
     """Check `n`. One look is a fixed design."""
     if not isinstance(n, Looks):
-        return np.array(checks.whole("n", n)) if single else checks.wholes("n", n)
+        return np.array(checks.whole("n", n)) if single else fixed_sizes(test, n)
     stop_on = test.may_stop_on if n.stop_on is None else n.stop_on
     if not stop_on <= test.may_stop_on:
         allowed = "{Decision.REJECT} or empty: a large p-value would end almost every study at once"

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DECISIONS = ("reject", "undecided", "accept")
+_MOST_RUNNING_SUMS = 7
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -125,18 +126,33 @@ class Rates(Result):
         sequential = ("expected_n",) if isinstance(self._plan, Looks) else ()
         return ("reject", "reject_lower", "reject_upper", "accept", "undecided", *sequential)
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the rates against n or theta, or, for one schedule and theta, look by look."""
+    def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
+        """Draw the rates against n or theta; for a schedule and a few thetas, look by look.
+
+        With a `label` only P(reject) is drawn, under that name, so that results can share axes.
+        """
         ax = axes(ax)
-        if np.ndim(self.reject):
-            charts.rate_lines(ax, self.table)
-        elif isinstance(self._plan, Looks):
-            stops = {"reject": self.reject_by_look, "accept": self.accept_by_look}
-            series = {k: (self._plan.ns, np.cumsum(v.astype(float))) for k, v in stops.items()}
-            charts.lines(ax, series, "n", "Probability of having stopped", drawstyle="steps-post")
+        if isinstance(self._plan, Looks) and np.size(self.reject) <= _MOST_RUNNING_SUMS:
+            self._draw_running_sums(ax, self._plan, label)
+        elif np.ndim(self.reject):
+            charts.rate_lines(ax, self.table, label)
+        elif label:
+            charts.bars(ax, {label: float(self.reject)}, "P(reject H0)")
         else:
             charts.bars(ax, {k: float(getattr(self, k)) for k in _DECISIONS}, "Probability")
         return ax
+
+    def _draw_running_sums(self, ax: Axes, looks: Looks, label: str | None) -> None:
+        thetas, stops = self._truth.items(), self.reject_by_look.reshape(-1, len(looks))
+        if len(thetas) > 1:
+            names = [f"{label + ', ' if label else ''}θ = {show(theta)}" for theta in thetas]
+        else:
+            names = [label] if label else ["reject", "accept"]
+            stops = np.vstack([stops, self.accept_by_look])
+        sums = np.cumsum(stops.astype(float), axis=1)
+        series = {name: (looks.ns, row) for name, row in zip(names, sums, strict=False)}
+        decided = "stopped" if "accept" in series else "rejected H0"
+        charts.lines(ax, series, "n", f"Probability of having {decided}", drawstyle="steps-post")
 
     def _summary(self) -> Summary:
         title = f"Rates of {self.test}, {describe_n(self.n)}"

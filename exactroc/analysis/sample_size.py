@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -17,6 +18,7 @@ from exactroc.analysis.plans import (
     single_truth,
     total,
 )
+from exactroc.analysis.rates import rates as exact_rates
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
@@ -27,7 +29,7 @@ from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, typed
 from exactroc.numerics.search import rising_root
 from exactroc.plot import charts
-from exactroc.plot.style import VERMILION, axes
+from exactroc.plot.style import axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,25 +75,31 @@ class SampleSize(Result):
     curve: Floats
     looks: Looks | None
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the rate against n, with the target and the answer."""
         ax = axes(ax)
+        label = f"{label or type(self.test).__name__}: n = {self.n:,}"
+        answer = {"marker": "o", "markevery": [int(np.searchsorted(self.ns, self.n))]}
         name = f"P({self.decision.name.lower()} H0)"
         charts.rule(ax, x=self.n, y=float(self.power))
-        charts.lines(ax, {name: (self.ns, self.curve)}, "n", name, linewidth=1)
-        answer = {f"n = {self.n:,}": ([self.n], [self.rate])}
-        charts.lines(ax, answer, "n", name, marker="o", color=VERMILION, linestyle="none")
+        charts.lines(ax, {label: (self.ns, self.curve)}, "n", name, linewidth=1, **answer)
         return ax
 
     def _summary(self) -> Summary:
         goal = f"P({self.decision.name.lower()}) ≥ {show(self.power)} at theta = {show(self.theta)}"
         how = "every n" if self.exhaustive else "every n near the crossing, and a ladder"
-        facts: dict[str, object] = {"n": self.n, "rate at n": self.rate, "first": self.first}
+        second = self.test.model.second_group_size(self.n)
+        n = self.n if second is None else f"{self.n} in group 1, and {second} in group 2"
+        facts: dict[str, object] = {"n": n, "rate at n": self.rate, "first": self.first}
         facts["checked_to"] = (
             f"{self.checked_to} ({'every look' if self.exhaustive and self.looks else how})"
         )
         if self.looks:
             facts["looks"] = self.looks
+            if (null := self.test.default_null) is not None:
+                facts[f"P(reject) at {show(float(null))}"] = exact_rates(
+                    self.test, self.looks, null
+                ).reject
         return Summary(f"Sample size of {self.test} for {goal}", facts)
 
 
@@ -153,11 +161,26 @@ class _PowerCurve:
         inside = self.test.model.null_share(self.test, self.truth)
         return inside if self.decision == Decision.ACCEPT else 1 - inside
 
+    @property
+    def stopped_otherwise(self) -> float:
+        """The share of the longest studies so far that stop early on the opposite decision."""
+        if not self.schedule:
+            return 0.0
+        plan = plan_for(self.test, self.schedule(int(self.ns[-1])))
+        return float(
+            by_look(bind(self.test, plan).under(self.truth), Decision(-self.decision))[:-1].sum()
+        )
+
     def refuse(self, bound: str) -> NoReturn:
         verb, best = self.decision.name.lower(), int(self.rates.argmax())
         reason = f"it would take an n past {bound}"
         if self.rates[-1] < self.rates[best] / 2:
             reason = "the rate does not rise with n"
+        if (lost := self.stopped_otherwise) > 1 - self.power:
+            reason = (
+                f"{lost:.1%} of the studies stop early on the opposite decision; make that harder,"
+                " or leave it out of the schedule's stop_on"
+            )
         if self.limit < self.power:
             side = "outside" if self.decision == Decision.ACCEPT else "inside"
             share = "lies" if self.limit < 1e-12 else f"has {1 - self.limit:.2%} of its mass"
@@ -268,6 +291,21 @@ def _schedule_from(looks: Any) -> Callable[[int], Looks] | None:
     return lambda n: Looks(np.unique(-(-n * np.arange(1, count + 1) // count)))
 
 
+def _shortest(test: Test, schedule: Callable[[int], Looks], least: int) -> int:
+    """The least n at which a user's schedule has begun: `range(10, n + 1)` is empty before 10."""
+
+    def begun(n: int) -> bool:
+        try:
+            return schedule(n).ns[0] >= test.model.reach(test).least
+        except ValueError:
+            return False
+
+    for high in (least << k for k in range(20)):
+        if begun(high):
+            return bisect.bisect(range(high), False, lo=max(high // 2, least), key=begun)
+    return least  # it never does, and the search will show why
+
+
 def sample_size(
     test: Test,
     theta: Any,
@@ -319,7 +357,9 @@ def sample_size(
     else:
         reach = test.model.reach(test)
         if schedule:
-            least = reach.least if callable(looks) else reach.least * int(looks)
+            least = _shortest(
+                test, schedule, reach.least if callable(looks) else reach.least * int(looks)
+            )
             every = min(test.model.curve_budget(test, schedule(max(least, 256))), reach.every)
             reach = Reach(least, every, 0, reach.most)
         checked_to, exhaustive = _search(curve, reach, max_n)

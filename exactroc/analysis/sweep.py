@@ -98,6 +98,9 @@ def _rates(tests: list[Test], n: Any, truths: list[Truth], null: Any) -> Columns
         regions: Weighable[Any] = Stack(list(map(bind, tests, plans)))
         plan = plans[0]
     else:
+        for test in tests:
+            if test.own_looks:
+                plan_for(test, n)
         plan, regions = n[:, None], tests[0].model.bind_all(tests, n[:, None])
     return _joined([_block(tests, regions, plan, truth, null) for truth in truths], axis=2)
 

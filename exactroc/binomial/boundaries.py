@@ -70,6 +70,11 @@ class Boundaries(CountTest):
         return None if self.null is None else (self.null, self.null)
 
     @property
+    def own_looks(self) -> Looks:
+        looks: Looks = self.looks
+        return looks
+
+    @property
     def _reach(self) -> Reach:
         raise TypeError(checks.complaint("test", self, "one that is defined for every n"))
 

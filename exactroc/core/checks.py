@@ -65,6 +65,15 @@ def probability(name: str, value: Any) -> Number:
     return number(name, value, 0, 1)
 
 
+def size_ratio(value: Any, low: float, high: float) -> Number:
+    """Group 2's size over group 1's. The float 50/30 means 5/3, or 30 would be paired with 51."""
+    ratio = number("ratio", value, low, high, closed=True)
+    if isinstance(ratio, float) and len(repr(ratio)) > 15:
+        simple = Fraction(ratio).limit_denominator(10**7)
+        return number("ratio", simple) if float(simple) == ratio else ratio
+    return ratio
+
+
 def is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 

@@ -56,6 +56,11 @@ class Test(ABC):
         null = self.null_range
         return null[0] if null and null[0] == null[1] else None
 
+    @property
+    def own_looks(self) -> Looks | None:
+        """The schedule, if the test is a sequential design in itself."""
+        return None
+
     @abstractmethod
     def decide(self, outcome: Any, n: Any, /) -> Values:
         """The `Decision` on one data set, or an integer array for many."""
@@ -150,7 +155,9 @@ class Split(ABC):
         """Picture the regions."""
 
     def decisions(self) -> NDArray[Any]:
-        raise TypeError("only counts have a decision for each outcome; use the regions")
+        raise TypeError(
+            "only counts have a decision for each outcome: use the regions, or check_simulation"
+        )
 
     def table(self) -> Table:
         raise TypeError("only counts have a row for each outcome; use the regions")
@@ -203,6 +210,7 @@ class Regions(Weighable[TruthT]):
     def draw(self, ax: Axes) -> None:
         """Picture a schedule's stopping boundaries; by default, just its last look."""
         self.split(-1).draw(ax)
+        ax.set_title("The last look; .at(n) gives the others")
 
 
 @dataclass(frozen=True)
@@ -253,6 +261,10 @@ class Model(ABC, Generic[TestT, TruthT]):
     @abstractmethod
     def null_share(self, test: TestT, truth: TruthT) -> float:
         """The probability that a single truth lies in H0."""
+
+    def second_group_size(self, n: int) -> int | None:
+        """The size of group 2 when group 1 has n, if there are two."""
+        return None
 
     @abstractmethod
     def reach(self, test: TestT) -> Reach: ...

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactroc.numerics.arrays import Values
-from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE, legend_above
+from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE, legend_below
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,36 +43,48 @@ def lines(
         ax.plot(x, y, label=_as_text(label), **(defaults | style))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     labels = ax.get_legend_handles_labels()[1]
-    legend_above(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
+    legend_below(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
 
 
 def _short(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_short, value))})"
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def rate_lines(ax: Axes, table: Mapping[str, Any]) -> None:
+def _theta_axis(thetas: list[Any]) -> tuple[list[Any], str]:
+    """Pairs of proportions lie along the one that varies, or else along their difference."""
+    if all(isinstance(theta, Real) for theta in thetas):
+        return list(map(float, thetas)), "θ"
+    if all(isinstance(t, tuple) and all(isinstance(arm, Real) for arm in t) for t in thetas):
+        first, second = np.array(thetas, dtype=float).T
+        options = {"θ1": (first, second), "θ2": (second, first), "θ1 − θ2": (first - second, 0)}
+        for name, (x, rest) in (*options.items(), ("θ1", (first, 0))):
+            if not np.ptp(rest) and len(set(x.round(12))) == len(set(thetas)):
+                return x.tolist(), name
+    return list(map(_short, thetas)), "θ"
+
+
+def rate_lines(ax: Axes, table: Mapping[str, Any], name: str | None = None) -> None:
     """Rates against whichever of n and theta varies more, with a line for each of the rest."""
     ns, thetas = table["n"].tolist(), table["theta"].tolist()
     along_n = len(set(ns)) >= len(set(thetas))
-    x, fixed, other = (ns, thetas, "θ") if along_n else (thetas, ns, "n")
-    if table["theta"].dtype == object and not along_n:
-        x = [_short(theta) for theta in thetas]
-    labels = table["label"].tolist() if "label" in table else [""] * len(x)
-    several_tests, several_fixed = len(set(labels)) > 1, len(set(fixed)) > 1
+    x, xlabel, fixed, other = (ns, "n", thetas, "θ") if along_n else (*_theta_axis(thetas), ns, "n")
+    labels = table["label"].tolist() if "label" in table else [name] * len(x)
+    several_tests, several_fixed = bool(name) or len(set(labels)) > 1, len(set(fixed)) > 1
     groups: dict[str, list[int]] = {}
     for row, (label, value) in enumerate(zip(labels, fixed, strict=True)):
         parts = [str(label)] * several_tests + [f"{other} = {_short(value)}"] * several_fixed
         groups.setdefault(", ".join(parts), []).append(row)
     position = np.array(x)
     if position.dtype.kind != "U":
-        groups = {name: sorted(rows, key=x.__getitem__) for name, rows in groups.items()}
-    if len(groups) == 1:
+        groups = {key: sorted(rows, key=x.__getitem__) for key, rows in groups.items()}
+    if alone := len(groups) == 1 and not name:
         (rows,) = groups.values()
         series = {k: (position[rows], table[k][rows].astype(float)) for k in DECISION_COLOURS}
     else:
         series = {k: (position[r], table["reject"][r].astype(float)) for k, r in groups.items()}
-    ylabel = "Probability" if len(groups) == 1 else "P(reject H0)"
-    lines(ax, series, "n" if along_n else "θ", ylabel)
+    lines(ax, series, xlabel, "Probability" if alone else "P(reject H0)")
 
 
 def bars(ax: Axes, heights: Mapping[str, float], ylabel: str) -> None:
@@ -140,7 +153,7 @@ def decided_distribution(
         ax.plot(x[chosen], np.full(chosen.sum(), strip), "s", color=colour, markersize=3)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.locator_params(axis="x", nbins=5)
-    legend_above(ax)
+    legend_below(ax)
 
 
 def stopping_bands(
@@ -157,6 +170,6 @@ def stopping_bands(
             n, low, high = zip(*ranges, strict=True)
             ax.vlines(n, low, high, color=DECISION_COLOURS[label], label=label, **style)
     ax.set(xlabel="n at the look", ylabel=ylabel)
-    legend_above(ax)
+    legend_below(ax)
     for handle in ax.get_legend().get_lines():  # type: ignore[union-attr]
         handle.set_linewidth(6)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +37,11 @@ def axes(ax: Axes | None) -> Axes:
     return new
 
 
-def legend_above(ax: Axes, columns: int = 4) -> None:
-    """A legend outside the axes, where it can cover no data."""
+def legend_below(ax: Axes, columns: int = 4) -> None:
+    """A legend under the x label, where it can cover neither data nor a title."""
+    from matplotlib.transforms import ScaledTranslation
+
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False)
+        below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+        place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        ax.legend(loc="upper center", ncols=columns, frameon=False, **place)

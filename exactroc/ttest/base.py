@@ -42,7 +42,7 @@ class TTest(Tunable):
 
     def _check_design(self) -> None:
         groups = checks.whole("groups", self.groups, 1, 2)
-        ratio = checks.number("ratio", self.ratio, 1e-9, 1e9, closed=True)
+        ratio = checks.size_ratio(self.ratio, 1e-9, 1e9)
         if groups == 1 and ratio != 1:
             raise ValueError(checks.complaint("ratio", ratio, "1 unless groups=2"))
         known = checks.flag("known_variance", self.known_variance)

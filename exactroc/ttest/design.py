@@ -74,4 +74,4 @@ class Design:
         if self.groups == 2:
             other = self.second_group(n)
             effective, df = effective * other / (n + other), df + other - 1
-        return Sizes(np.sqrt(effective), df + np.inf if self.known_variance else df)
+        return Sizes(np.sqrt(effective), np.asarray(df + np.inf if self.known_variance else df))

@@ -44,6 +44,9 @@ class TModel(Design, Model["TTest", Effect]):
         (theta,) = truth.items()
         return theta.mass(low, high) if isinstance(theta, Prior) else float(low <= theta <= high)
 
+    def second_group_size(self, n: int) -> int | None:
+        return int(self.second_group(np.array(n))) if self.groups == 2 else None
+
     def reach(self, test: TTest) -> Reach:
         least, most = self.n_range
         every = int(np.clip(_SECONDS_FOR_EVERY_N / test.evidence.seconds_per_n, 32, 1024))

@@ -120,7 +120,7 @@ def _student_t(samples: list[Floats], paired: bool, sigma: float | None) -> floa
 
 
 def from_samples(
-    test: TTest, x: Any, y: Any = None, *, paired: bool = False, sigma: float | None = None
+    test: TTest, x: Any, y: Any = None, *, paired: bool = False, mu: float = 0, sigma: float | None = None
 ) -> Report:
     """Apply a test to raw observations. The effect is the mean of x, or of x minus that of y.
 
@@ -128,11 +128,12 @@ def from_samples(
     ----------
     test : PValue, BayesFactor, CIRope or HDIRope
     x : array
-        To test it against a mean other than 0, subtract that mean.
     y : array, optional
         A second group, whose size replaces the test's `groups` and `ratio`.
     paired : bool
         Test the differences x − y as one sample.
+    mu : float
+        The mean, or difference of means, that counts as no effect. The test's `null` is a d.
     sigma : float, optional
         The standard deviation, for a test with `known_variance=True`.
 
@@ -148,7 +149,8 @@ def from_samples(
         allowed = "given for a test with known_variance=True, and only then"
         raise ValueError(checks.complaint("sigma", sigma, allowed))
     sigma = None if sigma is None else float(checks.number("sigma", sigma, 0))
-    samples = [_checked_sample("x", x)] + ([] if y is None else [_checked_sample("y", y)])
+    samples = [_checked_sample("x", x) - float(checks.number("mu", mu))]
+    samples += ([] if y is None else [_checked_sample("y", y)])
     paired = checks.flag("paired", paired)
     if paired and (y is None or len(samples[0]) != len(samples[1])):
         raise ValueError(checks.complaint("y", y, "as long as x when paired=True"))

@@ -53,9 +53,9 @@ class Answers:
         """The decision in each of these rows under tests[which]."""
         result, order = np.empty(rows.size, dtype=np.int64), np.argsort(which, kind="stable")
         for part in np.split(order, np.flatnonzero(np.diff(which[order])) + 1):
-            (test, reversed_), y = tests[which[part[0]]], self.y[rows[part]]
-            decided = test.decide(y if y.shape[1] > 1 else y[:, 0], self.n[rows[part]])
-            result[part] = -decided if reversed_ else decided
+            mistake, y = tests[which[part[0]]], self.y[rows[part]]
+            decided = mistake.test.decide(y if y.shape[1] > 1 else y[:, 0], self.n[rows[part]])
+            result[part] = -decided if mistake.reversed else decided
         return result
 
     def differ(self, decided: Ints, rows: Any) -> Bools:

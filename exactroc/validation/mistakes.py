@@ -5,10 +5,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from scipy import special
+
+from exactroc.binomial.bayes_factor import BayesFactor
 from exactroc.binomial.ci_rope import CIRope
 from exactroc.binomial.hdi_rope import HDIRope
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.tails import ExactTail
+from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta
 from exactroc.core.families import BayesFactorTest, PValueTest, RopeTest
 from exactroc.core.protocols import Test
@@ -19,6 +23,12 @@ from exactroc.validation.faulty import CorrectedScoreTail, EqualTailedRope, Misr
 _HAIR = 1 + Fraction(1, 10**40)
 
 _INVERTED = "BF01 for BF10"
+_NEGATED = "> for ≤: a large p-value rejects"
+_STOPS = {
+    "studies do not stop when they accept": frozenset({Decision.REJECT}),
+    "studies also stop when they accept": frozenset(Decision) - {Decision.UNDECIDED},
+    "only the last look is tested": frozenset[Decision](),
+}
 
 # Every model's methods. A test refuses those of another model.
 _P_METHODS = {
@@ -39,6 +49,7 @@ class Mistake(NamedTuple):
 
     test: Test
     reversed: bool = False
+    stop_on: frozenset[Decision] | None = None  # in place of the schedule's
 
 
 Candidates = Iterator[tuple[str, Callable[[], Test]]]
@@ -65,6 +76,7 @@ def _of_sides(test: PValueTest | BayesFactorTest) -> Candidates:
 def _of_pvalue(test: PValueTest) -> Candidates:
     alpha = typed(test.alpha)
     yield "< for ≤: p = alpha does not reject", _changed(test, alpha=alpha / _HAIR)
+    yield _NEGATED, _changed(test)
     if test.alternative == "two-sided":
         paired = getattr(test, "method", None) in ("minlike", "blaker")
         plain = {"method": "central"} if paired else {}
@@ -80,13 +92,23 @@ def _of_pvalue(test: PValueTest) -> Candidates:
             ("an off-by-one tail: P(Y > y) for P(Y ≥ y)", (ExactTail, OpenTail), upper),
             ("an off-by-one tail: P(Y < y) for P(Y ≤ y)", (OpenTail, ExactTail), lower),
             ("an off-by-one tail on both sides", (OpenTail, OpenTail), lower and upper),
-            ("a normal approximation: continuity-corrected", (CorrectedScoreTail,) * 2, True),
         ):
             if possible:
                 yield name, _recast(MisreadPValue, test, kinds=kinds)
     if hasattr(test, "method"):
         for method, name in _P_METHODS.items():
             yield name, _changed(test, method=method)
+    if isinstance(test, PValue):
+        corrected = _recast(MisreadPValue, test, kinds=(CorrectedScoreTail,) * 2)
+        yield "a normal approximation: continuity-corrected", corrected
+    if not getattr(test, "known_variance", True):
+        from exactroc.validation import faulty_t  # loads the t-tests, so only when they are used
+
+        yield (
+            "a normal approximation: z's critical value for t's",
+            _recast(faulty_t.ZCritical, test),
+        )
+        yield "the variance is divided by n, not n − 1", _recast(faulty_t.BiasedVariance, test)
 
 
 def _of_bayes_factor(test: BayesFactorTest) -> Candidates:
@@ -100,6 +122,12 @@ def _of_bayes_factor(test: BayesFactorTest) -> Candidates:
     logged = [exp_fraction(min(float(t), 700)) for t in thresholds]
     yield "log BF10 for BF10", _changed(test, threshold=logged, accept_below=below)
     yield from _of_sides(test)
+    if isinstance(test, BayesFactor) and isinstance(test.prior, Beta):
+        log_beta = float(special.betaln(float(test.prior.a), float(test.prior.b)))
+        if 0 < abs(log_beta) < 600:
+            scale = exp_fraction(-log_beta)
+            unscaled = {"threshold": [t * scale for t in thresholds], "accept_below": below * scale}
+            yield "the prior's constant B(a, b) is left out", _changed(test, **unscaled)
 
 
 def _of_rope(test: RopeTest) -> Candidates:
@@ -133,6 +161,8 @@ def mistakes_in(test: Test, only: Collection[str] | None = None) -> dict[str, Mi
         candidates += _of_rope(test)
     if hasattr(test, "prior"):
         candidates += _of_prior(test)
+    if isinstance(test, PValue | BayesFactor):
+        candidates.append(("the null is left at 0.5", _changed(test, null=0.5)))
     found = {}
     for name, build in candidates:
         if only is not None and name not in only:
@@ -141,8 +171,11 @@ def mistakes_in(test: Test, only: Collection[str] | None = None) -> dict[str, Mi
             mistaken = build()
         except ValueError:  # such as twice an alpha of 0.6
             continue
-        if mistaken != test or name == _INVERTED:
-            found[name] = Mistake(mistaken, reversed=name == _INVERTED)
+        if (swaps := name in (_INVERTED, _NEGATED)) or mistaken != test:
+            found[name] = Mistake(mistaken, reversed=swaps)
+    for name, stop_on in _STOPS.items():
+        if stop_on <= test.may_stop_on and (only is None or name in only):
+            found[name] = Mistake(test, stop_on=stop_on)
     return found
 
 

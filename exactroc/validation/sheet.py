@@ -67,6 +67,8 @@ class Sheet:
             raise ValueError(
                 checks.complaint("the output", str(path), "another file than the input")
             )
+        if Path(path).suffix.lower() in (".xls", ".xlsx", ".ods"):
+            raise ValueError(checks.complaint("the output", str(path), "a CSV file"))
         if self.delimiter != "," and self.decimal_marks == {","}:
             added = {
                 name: [str(v).replace(".", ",") for v in values.tolist()]
@@ -79,7 +81,7 @@ class Sheet:
         for heading, values in (*own, *added.items()):
             names = itertools.chain([heading], (f"{heading}_{k}" for k in itertools.count(2)))
             columns[next(name for name in names if name not in columns)] = values
-        Table(columns).to_csv(path, delimiter=self.delimiter)
+        Table(columns).to_csv(path, delimiter=self.delimiter.strip(" ") or ",")
 
 
 def _header(lines: Iterator[str]) -> tuple[list[str], str, int]:
@@ -87,7 +89,8 @@ def _header(lines: Iterator[str]) -> tuple[list[str], str, int]:
     blank = True
     for number, line in enumerate(itertools.islice(lines, _MOST_TITLE_LINES), start=1):
         blank = blank and not line.strip()
-        for delimiter in _DELIMITERS if "method" in line.lower() else "":
+        delimiters = _DELIMITERS + " " * line.startswith('"')  # write.table's quoted names
+        for delimiter in delimiters if "method" in line.lower() else "":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             keys = set(map(key_of, cells))
             if "method" in keys and keys & {"n", "threshold", "reps"}:
@@ -132,7 +135,10 @@ def _read_file(path: Path) -> Sheet:
             header, delimiter, above = _header(file)
         except csv.Error as error:
             raise ValueError(f"the file is not CSV text ({error})") from None
-        records = _records(file, header, delimiter, above)
+        first = next(file, "")
+        if re.match(r'"[0-9]+"', first) and first.count(delimiter) == len(header):
+            header = ["", *header]  # write.table gives its row names no heading
+        records = _records(itertools.chain([first], file), header, delimiter, above)
         rows: list[int] = []
         columns: list[list[str]] = [[] for _ in header]
         seen: dict[str, str] = {}  # equal cells share one string

@@ -25,18 +25,24 @@ def _grid_rates(mistake: Mistake, plans: list[Any], thetas: list[Any]) -> Floats
     name = "accept" if mistake.reversed else "reject"
 
     def block(plan: Any, theta: Any) -> Floats:
-        single = isinstance(plan, Looks)
+        if (single := isinstance(plan, Looks)) and mistake.stop_on is not None:
+            plan = Looks(plan, stop_on=mistake.stop_on)
         values = getattr(rates(mistake.test, plan if single else plan[:, None], theta), name)
         return np.reshape(values, (1 if single else plan.size, -1))
 
     return np.block([[block(plan, theta) for theta in thetas] for plan in plans]).ravel()
 
 
-def _checked_count(count: Any, reps: int, n: Any, theta: Any) -> int:
+def _count(run: Callable[..., Any], n: Any, theta: Any, reps: int, rng: Any) -> int:
+    call = f"run({n}, {show(theta)}, {reps}, rng)"
+    try:
+        count = run(n, theta, reps, rng)
+    except Exception as error:
+        error.add_note(f"raised by {call}")
+        raise
     try:
         return checks.whole("its result", count, 0, reps)
     except (TypeError, ValueError) as error:
-        call = f"run({n}, {show(theta)}, {reps}, rng)"
         raise type(error)(f"{call} must give the number of rejections: {error}") from None
 
 
@@ -58,7 +64,8 @@ def check_simulation(
     Parameters
     ----------
     run : callable
-        `run(n, theta, reps, rng)` gives the number of rejections in `reps` studies.
+        `run(n, theta, reps, rng)` gives the number of rejections in `reps` studies. It gets a
+        schedule as its `Looks`, and a prior as it is, for `theta.sample(reps, rng)`.
     test : Test
         What the simulation is meant to apply; of any data model.
     n : int, array of int, Looks, or list of Looks
@@ -107,7 +114,7 @@ def check_simulation(
     for size, value in tracked(list(zip(ns.tolist(), thetas.tolist(), strict=True)), "Simulating"):
         stream = np.random.default_rng(generator.integers(2**63, size=4))
         before = stream.bit_generator.state
-        found.append(_checked_count(run(size, value, reps, stream), reps, size, value))
+        found.append(_count(run, size, value, reps, stream))
         independent = independent and stream.bit_generator.state != before
 
     counts, rows = np.array(found), np.arange(len(found))

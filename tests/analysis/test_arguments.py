@@ -93,6 +93,12 @@ BAD = {
     "test.*CIRope or HDIRope": lambda: er.coverage(TEST, 20, 0.6),
     "test.*with a null": lambda: er.size(er.Boundaries([9], [1], [5]), 9),
     "upper.*each of the 2 looks": lambda: er.Boundaries([9, 20], [1, 2], [5]),
+    "n must be the design's own .looks": lambda: er.rates(
+        er.Boundaries([10, 29], [1, 5], [None, 6]), 29, 0.3
+    ),
+    "65.6% of the studies stop early on the opposite": lambda: er.sample_size(
+        er.BayesFactor(3), 0.6, looks=er.Looks(range(10, 1001))
+    ),
     "ns.*increasing": lambda: er.Looks([20, 20]),
     "stop_on.*large p-value": lambda: er.rates(
         TEST, er.Looks([5, 9], stop_on={Decision.ACCEPT}), 0.5
@@ -189,6 +195,8 @@ def results():
         er.rates(test, [[10], [20]], [0.5, 0.6, 0.7]),
         er.rates(TEST, 3000, 0.123456789, exact=True),
         er.rates(TEST, looks, 0.7, exact=True),
+        er.rates(TEST, looks, [0.5, 0.7]),
+        er.sample_size(TEST, 0.8, looks=3),
         curve,
         er.compare(curve, er.roc(TEST, 20, 0.7)),
         er.sweep([TEST, test], [10, 20], [0.5, er.Beta(1, 2)]),

@@ -137,3 +137,15 @@ def test_under_looks_only_the_reject_boundary_moves():
     assert tuned.accept_below == Fraction(1, 3)
     curve = er.roc(er.BayesFactor(3), looks, 0.7)
     assert er.size(tuned, looks) == pytest.approx(curve.fpr[curve.fpr <= 0.05].max())
+
+
+def test_a_schedule_function_may_be_empty_at_small_n():
+    test = er.BayesFactor(10)
+    cut_short = er.sample_size(test, 0.8, looks=er.Looks(range(10, 200)))
+    assert er.sample_size(test, 0.8, looks=lambda n: range(10, n + 1)).n == cut_short.n
+
+
+def test_a_quotient_of_group_sizes_gives_those_sizes():
+    for first in range(2, 40):
+        tests = (er.ttest.PValue(groups=2, ratio=second / first) for second in range(2, 60))
+        assert [test.model.second_group_size(first) for test in tests] == list(range(2, 60))

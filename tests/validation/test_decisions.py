@@ -51,6 +51,14 @@ def test_a_right_rule_passes(method):
             {"null": 0.2},
         ),
         ("90% for 95%", "hdi_rope", lambda y, n, level: rules.hdi(y, n, 0.9), {}),
+        ("> for ≤", "pvalue", lambda *data: ~rules.pvalue(*data), {}),
+        ("the null is left", "pvalue", lambda *data, null: rules.pvalue(*data), {"null": 0.3}),
+        (
+            "the prior's constant",
+            "bf",
+            lambda y, n, t, prior: rules.bayes_factor(y, n, t * 12, prior=prior),
+            {"prior": (2, 3)},
+        ),
         ("log BF10 for BF10", "bf", lambda y, n, t: rules.bayes_factor(y, n, np.exp(t)), {}),
     ],
 )

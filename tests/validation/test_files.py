@@ -31,6 +31,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 SAME_TABLE = {
     "write.csv": IN_R,
     "write.csv2": IN_R.replace(",", ";").replace(".", ","),
+    "write.table": IN_R[3:].replace(",", " "),
     "Excel": "\ufeffMy study; final,,,\r\n,,,\r\n" + CLEAN.upper().replace("\n", "\r\n,,,\r\n"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", " , "),

@@ -126,6 +126,27 @@ def test_other_models_and_schedules():
     assert wrong.suspects == ["one tail for two: the smaller tail is not doubled"]
 
 
+def test_mistakes_in_schedules_and_in_t():
+    def never_accepts(looks, theta, reps, rng):
+        y = rng.binomial(10, theta, (len(looks), reps)).cumsum(axis=0)
+        return rules.bayes_factor(y, np.array(looks.ns)[:, None], 3).any(axis=0).sum()
+
+    def t_test(ddof, critical):
+        def run(n, d, reps, rng):
+            x = rng.normal(d, size=(n, reps))
+            return (abs(x.mean(0)) * n**0.5 > critical(n) * x.std(0, ddof=ddof)).sum()
+
+        return run
+
+    def first_suspect(run, test, n, theta):
+        return er.check_simulation(run, test, n, theta, reps=20_000, rng=1).suspects[0]
+
+    looks, design = er.Looks(range(10, 101, 10)), (er.ttest.PValue(), [4, 10], [0, 1])
+    assert "do not stop" in first_suspect(never_accepts, er.BayesFactor(3), looks, [0.5, 0.6])
+    assert "divided by n" in first_suspect(t_test(0, lambda n: stats.t.isf(0.025, n - 1)), *design)
+    assert "z's critical value" in first_suspect(t_test(1, lambda n: 1.959964), *design)
+
+
 @pytest.mark.parametrize("result", [0.05, -1, 101, None, True, [1, 2]])
 def test_run_must_give_a_count(result):
     with pytest.raises((ValueError, TypeError), match=r"run\(20, 0.5, 100, rng\) must give"):

@@ -35,6 +35,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "hdi_rope": {"linestyle": "none", "marker": "^", "markersize": 9, "fillstyle": "none"},
 }
 _AXIS_LABELS = {"xlabel": "False positive rate", "ylabel": "True positive rate"}
+_THIN = {"linewidth": 0.8, "alpha": 0.5, "marker": None}
 _USUAL = {"pvalue": 0.05, "bf": 3, "ci_rope": 0.95, "hdi_rope": 0.95}
 _USUAL_NAMES = _NAMES | {"pvalue": "p ≤ 0.05", "bf": "BF10 > 3"}
 
@@ -114,17 +115,23 @@ def _against_n(methods: tuple[str, str], effects: list[int]) -> Figure:
         for method, style in styles.items():
             rates = rejection_rates(1, method)[..., k]
             if len(rates) > 1:
-                ax.plot(NS, rates.T, **style | {"linewidth": 0.7, "alpha": 0.45, "marker": None})
+                ax.plot(NS, rates.T, **style | _THIN)
             ax.plot(NS, rates[THRESHOLDS[method].index(_USUAL[method])], zorder=3, **style)
         ax.set(xlabel="n", ylabel=_AXIS_LABELS["ylabel" if k else "xlabel"], title=f"h = {HS[k]}")
         ax.label_outer()
     axes[0].set_ylim(bottom=0)
-    legend(figure, {_USUAL_NAMES[method]: style for method, style in styles.items()}, columns=2)
+    entries = {_USUAL_NAMES[method]: style for method, style in styles.items()}
+    if "bf" in styles:
+        entries |= {
+            "Other alphas": styles["pvalue"] | _THIN,
+            "Other thresholds": styles["bf"] | _THIN,
+        }
+    legend(figure, entries, columns=4)
     return figure
 
 
 def false_positives() -> Figure:
-    """Appendix 6: false positives against n in experiment 1. Thin lines are other thresholds."""
+    """Appendix 6: false positives against n in experiment 1."""
     return _against_n(("pvalue", "bf"), [0])
 
 
@@ -134,7 +141,7 @@ def false_positives_rope() -> Figure:
 
 
 def power() -> Figure:
-    """Appendix 6: power against n in experiment 1. Thin lines are the other thresholds."""
+    """Appendix 6: power against n in experiment 1."""
     return _against_n(("pvalue", "bf"), [1, 2, 3, 4])
 
 
