@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +35,7 @@ class Match(Result):
     ----------
     test : Test
         The target, under the shortest decimal threshold that gives the source's region; or, if
-        none does, under the one that comes closest.
+        none does, under the closest one that was found.
     identical : bool
         Whether `test` and `source` reject exactly the same outcomes.
     differences : set of outcomes
@@ -91,6 +92,18 @@ def _candidates(target: Tunable, lower: Span, upper: Span) -> Iterator[Tunable]:
     yield target
 
 
+def _try_between(target: Tunable, span: Span, misfit: Callable[[Tunable], float]) -> None:
+    """Where the two tests order outcomes differently, the closest cut lies within the overlap."""
+    high, low = np.clip(span, *np.clip(target.cut_limits, -40, 40))
+    for _ in range(3):
+        if not high - low > 1e-3:
+            return
+        ends = np.linspace(low, high, 8).tolist()
+        cuts = (target.threshold_within(Span(*part)) for part in pairwise(ends))
+        best = int(np.argmin([misfit(target.retuned(cut)) for cut in cuts]))
+        low, high = ends[max(best - 1, 0)], ends[min(best + 2, 7)]
+
+
 def _range(span: Span, test: Tunable) -> Range | None:
     if (usable := _usable(span, test)) is None:
         return None
@@ -128,12 +141,14 @@ def match(source: Test, target: Test, n: int) -> Match:
     regions = bind(source, plan)
     wanted = regions.split(0)
     lower, upper = regions.span(target)
-    tried = []
-    for candidate in _candidates(target, lower, upper):
-        differences = wanted.disagreement(bind(candidate, plan).split(0))
-        tried.append((candidate, differences))
-        if not differences:
-            break
+    tried: list[tuple[Tunable, OutcomeSet]] = []
+
+    def misfit(candidate: Tunable) -> float:
+        tried.append((candidate, wanted.disagreement(bind(candidate, plan).split(0))))
+        return tried[-1][1].extent
+
+    if all(map(misfit, _candidates(target, lower, upper))):
+        _try_between(target, lower & upper, misfit)
     best, differences = min(tried, key=lambda attempt: attempt[1].extent)
     single = not differences and best is tried[0][0]
     whole_range = _range(lower & upper, target) if single else None

@@ -108,7 +108,10 @@ class Partition(Result):
     def _summary(self) -> Summary:
         title = f"Partition by {self.test}, {describe_n(self.n)}"
         if self._look is None:
-            return Summary(title, {}, self.table)
+            try:
+                return Summary(title, {}, self.table)
+            except ValueError:  # too large to list
+                return Summary(title, {})
         return Summary(title, {region.value: self._split.outcomes(region) for region in Region})
 
 

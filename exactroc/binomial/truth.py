@@ -17,7 +17,7 @@ from exactroc.binomial.probability import between, log_between_under_prior, log_
 from exactroc.core import checks
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Truth
+from exactroc.core.protocols import SingleTruth, Truth
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks, log_sum
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion, typed
@@ -112,15 +112,8 @@ class PointTruth(CountTruth):
 
 
 @dataclass(frozen=True, eq=False)
-class PriorTruth(CountTruth):
+class PriorTruth(SingleTruth, CountTruth):
     prior: Prior
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return ()
-
-    def items(self) -> list[Any]:
-        return [self.prior]
 
     @cached_property
     def marginal(self) -> Marginal:

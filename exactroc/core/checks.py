@@ -74,6 +74,13 @@ def size_ratio(value: Any, low: float, high: float) -> Number:
     return ratio
 
 
+def not_two_sizes(n: Any) -> None:
+    """For one data set on two groups, a tuple of two means their sizes, not two studies."""
+    if isinstance(n, tuple) and len(n) == 2:
+        allowed = "group 1's size alone; for unequal groups give the test ratio=n2/n1"
+        raise ValueError(complaint("n", n, allowed))
+
+
 def is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 

@@ -37,6 +37,8 @@ class Test(ABC):
     """An immutable decision rule. Subclasses are frozen dataclasses with `repr=False`."""
 
     __test__ = False  # not a pytest class, though users import it beside theirs
+    # Printed before its name, since each data model has a PValue of its own.
+    namespace: ClassVar[str] = ""
     # The decisions that may end a sequential study early, and by default do.
     may_stop_on: ClassVar[frozenset[Decision]] = frozenset({Decision.REJECT, Decision.ACCEPT})
 
@@ -70,7 +72,7 @@ class Test(ABC):
         return self.decide(outcome, n) == Decision.REJECT
 
     def __repr__(self) -> str:
-        return call_repr(self)
+        return self.namespace + call_repr(self)
 
 
 class Truth(ABC):
@@ -84,6 +86,19 @@ class Truth(ABC):
     @abstractmethod
     def items(self) -> list[Any]:
         """Each single theta as a user would pass it, in C order."""
+
+
+class SingleTruth(Truth):
+    """A truth that is no array: a design prior, or a pair of them."""
+
+    prior: Any
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return ()
+
+    def items(self) -> list[Any]:
+        return [self.prior]
 
 
 TestT = TypeVar("TestT", bound=Test)

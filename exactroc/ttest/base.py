@@ -36,6 +36,7 @@ def check_effect_range(name: str, ends: tuple[Number, Number]) -> None:
 class TTest(Tunable):
     """A test whose outcome is t. Subclasses call `_check_design`."""
 
+    namespace = "ttest."
     groups: int
     ratio: Number
     known_variance: bool
@@ -82,6 +83,8 @@ class TTest(Tunable):
         self, t: Any, n: Any, *, weighed: bool = True
     ) -> tuple[Floats, Sizes, tuple[int, ...]]:
         """t and its sizes as flat arrays, and the shape to give back."""
+        if self.groups == 2 and not checks.is_sequence(t):
+            checks.not_two_sizes(n)
         t, n = checks.reals("t", t, -MAX_T, MAX_T), self.model.checked(n)
         shape = checks.broadcast(t=t.shape, n=n.shape)
         if t.shape != n.shape:

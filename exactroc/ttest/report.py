@@ -120,7 +120,13 @@ def _student_t(samples: list[Floats], paired: bool, sigma: float | None) -> floa
 
 
 def from_samples(
-    test: TTest, x: Any, y: Any = None, *, paired: bool = False, mu: float = 0, sigma: float | None = None
+    test: TTest,
+    x: Any,
+    y: Any = None,
+    *,
+    paired: bool = False,
+    mu: float = 0,
+    sigma: float | None = None,
 ) -> Report:
     """Apply a test to raw observations. The effect is the mean of x, or of x minus that of y.
 
@@ -150,7 +156,7 @@ def from_samples(
         raise ValueError(checks.complaint("sigma", sigma, allowed))
     sigma = None if sigma is None else float(checks.number("sigma", sigma, 0))
     samples = [_checked_sample("x", x) - float(checks.number("mu", mu))]
-    samples += ([] if y is None else [_checked_sample("y", y)])
+    samples += [] if y is None else [_checked_sample("y", y)]
     paired = checks.flag("paired", paired)
     if paired and (y is None or len(samples[0]) != len(samples[1])):
         raise ValueError(checks.complaint("y", y, "as long as x when paired=True"))

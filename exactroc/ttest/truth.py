@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Truth
+from exactroc.core.protocols import SingleTruth, Truth
 from exactroc.numerics import intervals, noncentral
 from exactroc.numerics.arrays import Floats, Ints, log
 from exactroc.numerics.noncentral import BATCH, Likelihood
@@ -108,15 +108,8 @@ class FixedEffect(Effect):
 
 
 @dataclass(frozen=True, eq=False)
-class RandomEffect(Effect):
+class RandomEffect(SingleTruth, Effect):
     prior: Prior
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return ()
-
-    def items(self) -> list[Any]:
-        return [self.prior]
 
     @property
     def seconds_per_t(self) -> float:

@@ -36,10 +36,11 @@ class Limits(NamedTuple):
 class TwoArmTest(Tunable):
     """A test on (y1, y2) successes in n and ceil(ratio·n) trials."""
 
+    namespace = "twoarm."
     ratio: Number
 
     def _check_ratio(self) -> None:
-        checks.store(self, ratio=checks.number("ratio", self.ratio, 1e-6, 1e6, closed=True))
+        checks.store(self, ratio=checks.size_ratio(self.ratio, 1e-6, 1e6))
         if self.ratio > self._limits.arm:
             raise ValueError(checks.complaint("ratio", self.ratio, f"at most {self._limits.arm:,}"))
 
@@ -83,6 +84,8 @@ class TwoArmTest(Tunable):
         counts, sizes = checks.wholes("y", y, 0), checks.wholes("n", n)
         if counts.shape[-1:] != (2,):
             raise ValueError(checks.complaint("y", y, "a pair (y1, y2), or an array of pairs"))
+        if counts.ndim == 1:
+            checks.not_two_sizes(n)
         shape = checks.broadcast(y=counts.shape[:-1], n=sizes.shape)
         counts = np.broadcast_to(counts, (*shape, 2)).reshape(-1, 2)
         result = np.empty((*values, len(counts)))

@@ -64,6 +64,9 @@ class TwoArms(Model[Any, Truth]):
         low, high = -1 if alternative == "greater" else low, 1 if alternative == "less" else high
         return share_between(truth.items()[0], low, high)
 
+    def second_group_size(self, n: int) -> int:
+        return math.ceil(self.ratio * n)
+
     def reach(self, test: Any) -> Reach:
         every = min(math.ceil(test._limits.every * 2 / (1 + self.ratio)), test._largest_n)
         return Reach(least=1, every=max(every, 32), quick=min(every, 128), most=test._largest_n)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from exactroc.core import checks
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Point, Prior
-from exactroc.core.protocols import Truth
+from exactroc.core.protocols import SingleTruth, Truth
 from exactroc.numerics.arrays import Floats, Ints, exp, in_chunks
 from exactroc.numerics.beta import beta_quantile, log_binomial_pmf
 from exactroc.numerics.decimals import Number, Proportion, typed
@@ -162,34 +162,20 @@ class Proportions(Independent):
 
 
 @dataclass(frozen=True)
-class DesignPriors(Independent):
-    pair: tuple[Prior | Number, Prior | Number]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return ()
-
-    def items(self) -> list[Any]:
-        return [self.pair]
+class DesignPriors(SingleTruth, Independent):
+    prior: tuple[Prior | Number, Prior | Number]
 
     @cached_property
     def counts(self) -> tuple[Counts, Counts]:
-        first, second = (Predictive(Marginal.of(as_prior(each))) for each in self.pair)
+        first, second = (Predictive(Marginal.of(as_prior(each))) for each in self.prior)
         return first, second
 
 
 @dataclass(frozen=True)
-class Common(Truth):
+class Common(SingleTruth):
     """One proportion for both arms, drawn from a prior."""
 
     prior: Prior
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return ()
-
-    def items(self) -> list[Any]:
-        return [self.prior]
 
     @cached_property
     def count(self) -> Predictive:
@@ -217,6 +203,9 @@ def checked_truth(theta: Any, name: str) -> Independent:
         )
         return DesignPriors((first, second))
     if holds_prior(theta) or (values := checks.reals(name, theta, 0, 1)).shape[-1:] != (2,):
+        raise ValueError(checks.complaint(name, theta, allowed))
+    if isinstance(theta, tuple) and values.shape == (2, 2) and not isinstance(theta[0], tuple):
+        allowed = "a list of pairs, such as list(zip(theta1, theta2)), not a column for each arm"
         raise ValueError(checks.complaint(name, theta, allowed))
     if not isinstance(theta, np.ndarray) or theta.dtype == object:
         given = np.asarray(theta, dtype=object)

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.stats import fisher_exact
 
 import exactroc as er
 from exactroc import Decision
@@ -149,3 +150,25 @@ def test_a_quotient_of_group_sizes_gives_those_sizes():
     for first in range(2, 40):
         tests = (er.ttest.PValue(groups=2, ratio=second / first) for second in range(2, 60))
         assert [test.model.second_group_size(first) for test in tests] == list(range(2, 60))
+
+
+def test_unequal_arms_and_the_slips_around_them():
+    fisher = er.twoarm.PValue(ratio=50 / 30)
+    assert fisher.pvalue((12, 5), 30) == pytest.approx(fisher_exact([[12, 18], [5, 45]]).pvalue)
+    assert "in group 1, and" in repr(er.sample_size(fisher, (0.6, 0.2)))
+    for on_data in (
+        lambda n: fisher.pvalue((12, 5), n),
+        lambda n: er.ttest.PValue(groups=2).pvalue(2, n),
+    ):
+        with pytest.raises(ValueError, match="ratio=n2/n1"):
+            on_data((30, 50))
+    with pytest.raises(ValueError, match="not a column for each arm"):
+        er.rates(fisher, 30, ([0.4, 0.5], [0.3, 0.2]))
+
+
+def test_a_match_that_fails_comes_close():
+    source, n = er.twoarm.PValue(), 60
+    wanted = er.partition(source, n).decisions == 1
+    bf10 = er.twoarm.BayesFactor().bf10(np.stack(np.indices(wanted.shape), axis=-1), n)
+    fewest = min(np.sum((bf10 > cut) != wanted) for cut in np.geomspace(0.5, 10, 300))
+    assert len(er.match(source, er.twoarm.BayesFactor(), n).differences) <= 2 * fewest
