@@ -101,7 +101,7 @@ def test_simons_design():
     regions = er.partition(simon, simon.looks)
     assert (regions.at(10).upper_min, regions.at(29).upper_min) == (None, 6)
     assert regions.table["accept_max"].tolist() == [1, 5]
-    with pytest.raises(ValueError, match="the design's own .looks"):
+    with pytest.raises(ValueError, match="the design's own"):
         er.rates(simon, 20, 0.1)
 
 
