@@ -103,7 +103,7 @@ def _integral(prior, y, n, keep):
 
 @cache
 def _incomplete(a, b, low, high):
-    if low > a / (a + b):
+    if real(low) > a / (a + b):
         a, b, low, high = b, a, 1 - high, 1 - low
     return mp.betainc(a, b, real(low), real(high))
 
