@@ -10,7 +10,7 @@ import numpy as np
 from exactroc.analysis.roc import Roc
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
-from exactroc.numerics.arrays import Floats
+from exactroc.numerics.arrays import Floats, Values
 from exactroc.plot.style import axes
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # The accuracy promised for rates. Curves that differ by less, in either rate, do not differ.
 _RELATIVE_ERROR = 1e-9
+# A curve with a resolution above this is a subset of its points, as under a long schedule.
+_COARSE = 1e-4
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,6 +53,8 @@ class Comparison(Result):
     def _summary(self) -> Summary:
         facts = {"first": self.first.test, "second": self.second.test, "verdict": self.verdict}
         gap = {"largest gap": f"{self.gap:+.6g} at fpr {self.gap_fpr:.6g}"} if self.gap else {}
+        if resolution := max(self.first.resolution, self.second.resolution):
+            gap["resolution"] = f"a gap under {resolution:.2g} may go unseen"
         return Summary("Comparison of two ROC curves", {**facts, **gap})
 
 
@@ -65,12 +69,25 @@ def _height(curve: Roc, log_fpr: Floats) -> Floats:
     return np.asarray(curve.tpr[right - 1] + share * (curve.tpr[right] - curve.tpr[right - 1]))
 
 
+def _uncertainty(curve: Roc, log_fpr: Floats) -> Values:
+    """How far the true curve may be from the chords: on a coarse one, by how much it bends."""
+    if curve.resolution <= _COARSE:
+        return curve.resolution
+    width, rise = np.maximum(np.diff(curve.fpr), 1e-100), np.diff(curve.tpr)
+    bend = np.r_[np.inf, np.abs(np.diff(rise / width)) / (width[1:] + width[:-1]), np.inf]
+    # A parabola strays by bend·width²/4. Allow four times that, within the segment's own rise.
+    stray = np.minimum(np.maximum(bend[1:], bend[:-1]) * width**2, rise)
+    segment = np.clip(np.searchsorted(curve.log_rates[0], log_fpr) - 1, 0, len(stray) - 1)
+    return np.minimum(stray[segment], curve.resolution)
+
+
 def _lead(ahead: Roc, behind: Roc) -> tuple[float, float]:
     """The most by which one curve is surely above the other, and where."""
     log_fpr = np.union1d(ahead.log_rates[0], behind.log_rates[0])
     slack = _RELATIVE_ERROR * np.maximum(1, -np.maximum(log_fpr, -1e12) / 100)
     lowest = _height(ahead, log_fpr - slack) * (1 - _RELATIVE_ERROR)
-    highest = _height(behind, log_fpr + slack) + ahead.resolution + behind.resolution
+    highest = _height(behind, log_fpr + slack)
+    highest += _uncertainty(ahead, log_fpr) + _uncertainty(behind, log_fpr)
     sure = lowest > highest + 1e-300
     gap = np.where(sure, _height(ahead, log_fpr) - _height(behind, log_fpr), 0)
     return float(gap.max()), float(np.exp(log_fpr[gap.argmax()]))
@@ -78,6 +95,9 @@ def _lead(ahead: Roc, behind: Roc) -> tuple[float, float]:
 
 def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
     """Compare two ROC curves, each joined up by straight lines, at every false positive rate.
+
+    Where a curve holds only some of its points, a gap must exceed what may lie between them. If
+    none does, and the curves are not the same, this raises a ValueError.
 
     Examples
     --------
@@ -95,4 +115,15 @@ def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
     gap, where = (above, above_at) if above >= below else (-below, below_at)
     if above > 0:
         return Comparison(roc_a, roc_b, "crossing" if below > 0 else "first", gap, where)
-    return Comparison(roc_a, roc_b, "second" if below > 0 else "identical", gap, where)
+    if below > 0:
+        return Comparison(roc_a, roc_b, "second", gap, where)
+    if (resolution := max(roc_a.resolution, roc_b.resolution)) > _COARSE:
+        log_fpr = np.union1d(roc_a.log_rates[0], roc_b.log_rates[0])
+        if (
+            apart := np.abs(_height(roc_a, log_fpr) - _height(roc_b, log_fpr)).max()
+        ) > _RELATIVE_ERROR:
+            raise ValueError(
+                f"roc_a and roc_b are too close to tell apart: they differ by up to {apart:.2g},"
+                f" and have a resolution of {resolution:.2g}. Compare the rates of calibrated tests"
+            )
+    return Comparison(roc_a, roc_b, "identical", gap, where)

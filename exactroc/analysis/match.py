@@ -81,7 +81,10 @@ def _candidates(target: Tunable, lower: Span, upper: Span) -> Iterator[Tunable]:
     """Retunings of the target, most promising first."""
     if both := _usable(lower & upper, target):
         yield target.retuned(target.threshold_within(both))
-    ordered = all(span.kept <= span.rejected > -math.inf for span in (lower, upper))
+    ordered = all(
+        kept <= rejected and kept < math.inf and rejected > -math.inf
+        for kept, rejected in (lower, upper)
+    )
     if ordered and (by_tail := target.retuned_by_tail(lower, upper)):
         yield by_tail
     # Nothing can match: get one tail right, or come as near to it as a float can.

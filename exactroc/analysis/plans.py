@@ -46,6 +46,8 @@ def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
     """Check `n`. One look is a fixed design."""
     if not isinstance(n, Looks):
         return np.array(checks.whole("n", n)) if single else fixed_sizes(test, n)
+    if (own := test.own_looks) and n.ns != own.ns[: len(n)]:
+        raise ValueError(checks.complaint("n", n, f"the design's own .looks, {own}"))
     stop_on = test.may_stop_on if n.stop_on is None else n.stop_on
     if not stop_on <= test.may_stop_on:
         allowed = "{Decision.REJECT} or empty: a large p-value would end almost every study at once"

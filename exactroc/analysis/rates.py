@@ -106,9 +106,11 @@ class Rates(Result):
         q = checks.reals("q", q, 0, 1)
         checks.broadcast(q=q.shape, rates=np.shape(self.reject))
         ended = np.cumsum((self.reject_by_look + self.accept_by_look).astype(float), axis=-1)
-        # A sum that is q but for rounding has reached it. Only the last look is certain.
+        ending = self.reject_by_look + self.accept_by_look + self._mass.of(Region.UNDECIDED)
+        goes_on = np.logical_or.accumulate((ending > 0)[..., :0:-1], axis=-1)[..., ::-1]
+        # A sum that is q but for rounding has reached it, unless q asks for certainty.
         needed = np.where(q < 1, q * (1 - NEAR_TIE), np.inf)
-        look = (ended[..., :-1] < needed[..., None]).sum(axis=-1, keepdims=True)
+        look = ((ended[..., :-1] < needed[..., None]) & goes_on).sum(axis=-1, keepdims=True)
         ns = np.broadcast_to(look_sizes(self._plan), (*look.shape[:-1], ended.shape[-1]))
         return unwrap(np.take_along_axis(ns, look, axis=-1)[..., 0])
 
@@ -168,7 +170,8 @@ def expected_size(mass: Mass, plan: Plan) -> NDArray[Any]:
     if isinstance(plan, Looks):
         stops = stops + by_look(mass, Decision.ACCEPT)
     saved = (stops * (ns[..., -1:] - ns).astype(stops.dtype)).sum(axis=-1)
-    return np.asarray(ns[..., -1].astype(stops.dtype) - saved)
+    first, last = (ns[..., i].astype(stops.dtype) for i in (0, -1))
+    return np.asarray(np.maximum(last - saved, first), dtype=stops.dtype)
 
 
 def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -155,6 +156,16 @@ class _PowerCurve:
         self.evaluate([n])
         return float(self.rates[np.searchsorted(self.ns, n)])
 
+    def is_sinking(self, horizon: int) -> bool:
+        """Whether the troughs of the last three octaves fall ever faster, or toward the target.
+
+        Wald's test starts with a power near 1, since y = 0 rejects, and dips long after that.
+        """
+        ends = np.searchsorted(self.ns, [horizon / 8, horizon / 4, horizon / 2, horizon], "right")
+        older, old, new = (self.rates[a:b].min(initial=1) for a, b in pairwise(ends))
+        drop = old - new
+        return bool(drop > NEAR_TIE and (drop > older - old or new - 3 * drop < self.power))
+
     @property
     def limit(self) -> float:
         """The rate of a test that in the end tells H0 from H1 without error."""
@@ -195,6 +206,8 @@ class _PowerCurve:
 
 def _climb(curve: _PowerCurve, reach: Reach, top: int, bound: str) -> None:
     """Double n until the target is met, or refuse."""
+    if curve.limit < curve.power:  # a lucky start must not pass for an answer
+        top = max(top, min(reach.quick, 10**6))
     ladder = [reach.least << k for k in range(32) if reach.least << k < top] + [top]
     curve.evaluate([n for n in ladder if n <= reach.quick] or ladder[:1])
     for n in ladder:
@@ -234,11 +247,12 @@ def _search(curve: _PowerCurve, reach: Reach, max_n: int) -> tuple[int, bool]:
     if top < reach.least:
         raise ValueError(checks.complaint("max_n", max_n, f"at least {reach.least}"))
     _climb(curve, reach, top, bound)
+    least_horizon = _LEAST_HORIZON
     while True:
         failure = curve.last_failure
         if failure >= top:
             curve.refuse(bound)
-        horizon = min(max(2 * max(failure + 1, reach.least), _LEAST_HORIZON), reach.most)
+        horizon = min(max(2 * max(failure + 1, reach.least), least_horizon), reach.most)
         if exhaustive := horizon <= reach.every:
             curve.evaluate(np.arange(reach.least, horizon + 1))
         else:
@@ -249,7 +263,9 @@ def _search(curve: _PowerCurve, reach: Reach, max_n: int) -> tuple[int, bool]:
                     np.unique(np.linspace(max(failure, reach.least), horizon, 5).round())
                 )
         if curve.last_failure == failure:
-            return horizon, exhaustive
+            if not (2 * horizon <= min(reach.every, 2 * top) and curve.is_sinking(horizon)):
+                return horizon, exhaustive
+            least_horizon = 2 * horizon
 
 
 def _search_schedule(curve: _PowerCurve, looks: Looks, max_n: int) -> int:
@@ -318,7 +334,7 @@ def sample_size(
     """The sample size from which P(decision) stays at or above `power`.
 
     The power of a test on counts is a saw-tooth in n, so the first n that reaches the target is
-    not enough: this checks on to twice the answer.
+    not enough: this checks on to twice the answer, and further while the dips still deepen.
 
     Parameters
     ----------

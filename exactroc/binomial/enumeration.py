@@ -77,7 +77,8 @@ class _EnumeratedMass(Mass):
         for size in self.regions.masks:
             here = sizes == size
             if isinstance(truth, PointTruth):
-                result[here] = np.concatenate([total(size, t) for t in truth.batches(here, size)])
+                batches = truth.batches(here, size)
+                result[here] = np.concatenate([[], *(total(size, batch) for batch in batches)])
             else:
                 result[here] = total(size, truth)
         return result

@@ -158,8 +158,8 @@ class SequentialRegions(CountRegions):
         return CountSplit(self.test, self.looks.ns[look], tuple(self.runs[look]))
 
     def span(self, test: Any) -> tuple[Span, Span]:
-        early = self.looks.stops_in(Region.REJECT_UPPER)
-        return self.fixed.span(test, slice(None) if early else slice(-1, None))
+        # Rejection wins an overlap, so it matters also at looks that stop only to accept.
+        return self.fixed.span(test, slice(None) if self.looks.stop_on else slice(-1, None))
 
     def draw(self, ax: Axes) -> None:
         bands: dict[str, list[tuple[int, float, float]]] = {

@@ -13,6 +13,7 @@ from exactroc.binomial.lattice import PathCounts, Survivors
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.sequential import MOST_EXACT_N, check_lattice
 from exactroc.core import checks
+from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion, typed
@@ -94,6 +95,12 @@ def alpha_spending(test: PValue, looks: Any, *, shape: str = "obrien-fleming") -
     """
     if not isinstance(test, PValue) or test.method != "central":
         raise TypeError(checks.complaint("test", test, 'a PValue on one count, method "central"'))
+    if (
+        isinstance(looks, Looks)
+        and looks.stop_on is not None
+        and Decision.REJECT not in looks.stop_on
+    ):
+        raise ValueError(checks.complaint("looks", looks, "a schedule that stops to reject"))
     spend, ns = _SHAPES[checks.choice("shape", shape, _SHAPES)], Looks(looks).ns
     check_lattice(np.array(ns), np.array(ns[:-1]) * (not all(test.shares)))
     budgets = [

@@ -53,6 +53,11 @@ class Counts(OutcomeSet, Set[int]):
     def __len__(self) -> int:
         return sum(map(len, self.ranges))
 
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        """Without this, numpy takes a set for one object, and `np.isin` finds nothing in it."""
+        checks.whole("the number of outcomes", len(self), 0, checks.MAX_CELLS)
+        return np.fromiter(self, dtype=dtype or np.int64, count=len(self))
+
     def __eq__(self, other: object) -> bool:
         return self.ranges == other.ranges if isinstance(other, Counts) else super().__eq__(other)
 

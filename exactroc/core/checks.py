@@ -128,10 +128,12 @@ def _float_array(name: str, value: Any, allowed: str) -> Floats:
         raise ValueError(complaint(name, value, "a rectangular array")) from None
     if array.dtype == object:
         numeric = (int, float, Fraction, Decimal, np.integer, np.floating)
-        for kind in set(map(type, array.flat)):
+        for kind in (kinds := set(map(type, array.flat))):
             if kind is bool or not issubclass(kind, numeric):
                 culprit = next(item for item in array.flat if type(item) is kind)
                 raise TypeError(complaint(name, culprit, allowed))
+        if {np.float16, np.float32} & kinds:
+            array = np.reshape([number(name, v, closed=True) for v in array.flat], array.shape)
     elif array.dtype.kind not in "iuf":
         raise TypeError(complaint(name, value, allowed))
     elif array.dtype.kind == "f" and array.itemsize < 8:

@@ -157,7 +157,7 @@ class StudyRegions(Regions[Truth]):
 
     def span(self, test: Any) -> tuple[Span, Span]:
         (study,) = self.studies
-        looks = [each for each, stops in zip(study.layouts, study.stops, strict=True) if stops[0]]
+        looks = [each for each, stops in zip(study.layouts, study.stops, strict=True) if any(stops)]
         most = int(_MOST_SPANNED / max(test._limits.pace, 1))
         if sum(layout.arms.total for layout in looks) > most:
             allowed = f"such that the sizes of both arms at all looks sum to at most {most:,}"

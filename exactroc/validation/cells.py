@@ -134,7 +134,8 @@ def rounding_of(rates: Floats) -> Floats:
     """How far each rate may lie from the one that was rounded to give it.
 
     Zeros get dropped from the end, so the column's longest values say how it was rounded: to
-    decimals or to significant digits, whichever is coarser. Nobody prints under two decimals.
+    decimals or to significant digits, whichever is coarser. A single digit is believed only of
+    three or more values, since one or two may be round by chance.
     """
     distinct = np.unique(rates[rates > 0])
     exponents = np.minimum(np.floor(np.log10(distinct)), -1)
@@ -146,6 +147,7 @@ def rounding_of(rates: Floats) -> Floats:
                 return digits
         return 13
 
-    decimals, significant = fewest(0, 2), fewest(exponents + 1, 2)
+    least = 1 if np.sum(distinct < 1) >= 3 else 2
+    decimals, significant = fewest(0, least), fewest(exponents + 1, least)
     magnitude = np.minimum(np.floor(np.log10(np.maximum(rates, 1e-300))), -1)
     return np.asarray(10.0 ** np.maximum(-decimals, magnitude + 1 - significant) / 2)

@@ -51,7 +51,7 @@ class Cells:
     theta: NDArray[Any]
     counts: Counts
     observed: Floats
-    # Where draws are independent between groups of cells, each cell's group.
+    # Where draws are independent between groups of cells, each cell's group, or −1 for none.
     groups: Ints | None
 
 
@@ -71,6 +71,7 @@ def _pool(cells: Cells, rows: Ints, exact: Floats) -> Pool | None:
     """Pools each group's noisiest cell, which says most. The choice looks at no count."""
     if cells.groups is None:
         return None
+    rows = rows[cells.groups[rows] >= 0]
     order = rows[np.argsort(-(cells.counts.reps * exact * (1 - exact))[rows], kind="stable")]
     rows = order[np.unique(cells.groups[order], return_index=True)[1]]
     if rows.size < 2:

@@ -33,6 +33,10 @@ def _grid_rates(mistake: Mistake, plans: list[Any], thetas: list[Any]) -> Floats
     return np.block([[block(plan, theta) for theta in thetas] for plan in plans]).ravel()
 
 
+def _position(stream: Any) -> Any:
+    return stream.bit_generator.state, stream.bit_generator.seed_seq.n_children_spawned
+
+
 def _count(run: Callable[..., Any], n: Any, theta: Any, reps: int, rng: Any) -> int:
     call = f"run({n}, {show(theta)}, {reps}, rng)"
     try:
@@ -59,7 +63,7 @@ def check_simulation(
     """Run your simulation at every n and every theta, and test its counts against the exact rates.
 
     Each cell gets a random stream of its own, so the cells are also pooled, to catch a small shared
-    bias. They are not if `run` leaves a stream unused, since it may then reuse one seed.
+    bias. A cell is left out if `run` leaves its stream unused: it may then reuse one seed.
 
     Parameters
     ----------
@@ -110,18 +114,21 @@ def check_simulation(
     known: dict[Mistake, Floats] = {}
     exact = _grid_rates(Mistake(test), plans, blocks)
     ns, thetas = ns.repeat(thetas.size), np.tile(thetas, ns.size)
-    found, independent = [], True
+    found, drew = [], []
     for size, value in tracked(list(zip(ns.tolist(), thetas.tolist(), strict=True)), "Simulating"):
         stream = np.random.default_rng(generator.integers(2**63, size=4))
-        before = stream.bit_generator.state
+        before = _position(stream)
         found.append(_count(run, size, value, reps, stream))
-        independent = independent and stream.bit_generator.state != before
+        drew.append(_position(stream) != before)
 
     counts, rows = np.array(found), np.arange(len(found))
     cells = Cells(
         *([test], np.zeros_like(rows), {repr(test): rows}, ns, thetas),
         *(Counts(counts, counts, np.full_like(rows, reps)), counts / reps),
-        groups=rows if independent else None,
+        groups=np.where(drew, rows, -1),
     )
-    assumed = [] if independent else ["run did not draw from its rng, so cells were not pooled"]
+    idle = np.sum(~np.array(drew) & (exact > 0) & (exact < 1))
+    assumed = [f"run did not draw from its rng in {idle:,} cells, so they were not pooled"] * bool(
+        idle
+    )
     return judge(cells, exact, rates_of, false_alarm, assumed)

@@ -77,6 +77,13 @@ def test_pooling_catches_a_bias_that_no_cell_shows():
     assert not check.ok
 
 
+def test_a_cell_that_needs_no_draws_leaves_the_others_pooled():
+    check = er.check_simulation(
+        simulation(rules.pvalue, 0.05), er.PValue(), **GRID | {"theta": [0, 0.6]}
+    )
+    assert ([pool.rows.size for pool in check.pooled.values()], check.assumed) == ([3], [])
+
+
 def test_a_simulation_that_ignores_its_stream_is_not_pooled():
     def run(n, theta, reps, rng):
         return simulation(rules.pvalue, 0.05)(n, theta, reps, np.random.default_rng(3))
@@ -164,6 +171,7 @@ def test_rounded_rates_pass_and_wrong_round_ones_do_not():
     exact = er.rates(er.PValue(), 20, table["theta"]).reject
     for printed in (exact, exact.round(2), exact.round(5), [float(f"{p:.2g}") for p in exact]):
         assert_rates(table | {"rate": printed})
+    assert_rates(table | {"theta": [0.6, 0.7, 0.8], "rate": [0.1, 0.4, 0.8]})
     for wrong in ([0.04, 0.4, 0.99], [0, 0, 1], [0.041, 0.415, 0.989]):
         assert not er.check_rates(table | {"rate": wrong}).ok
 
