@@ -147,8 +147,15 @@ def match(source: Test, target: Test, n: int) -> Match:
     tried: list[tuple[Tunable, OutcomeSet]] = []
 
     def misfit(candidate: Tunable) -> float:
-        tried.append((candidate, wanted.disagreement(bind(candidate, plan).split(0))))
-        return tried[-1][1].extent
+        try:
+            differences = wanted.disagreement(bind(candidate, plan).split(0))
+            extent = differences.extent
+        except ValueError:  # a threshold too close to a tie to be settled at this n
+            if candidate is target:
+                raise
+            return math.inf
+        tried.append((candidate, differences))
+        return extent
 
     if all(map(misfit, _candidates(target, lower, upper))):
         _try_between(target, lower & upper, misfit)

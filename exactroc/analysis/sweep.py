@@ -56,8 +56,9 @@ def _labelled(tests: Any) -> tuple[list[Any], list[Test]]:
 
 
 def _settings(tests: Sequence[Any]) -> Columns:
-    names = dict.fromkeys(f.name for test in tests for f in dataclasses.fields(test))
-    fields = {name: column(vars(test).get(name) for test in tests) for name in names}
+    kinds, values = dict.fromkeys(map(type, tests)), list(map(vars, tests))
+    names = dict.fromkeys(field.name for kind in kinds for field in dataclasses.fields(kind))
+    fields = {name: column([each.get(name) for each in values]) for name in names}
     return {"test": column(type(test).__name__ for test in tests)} | fields
 
 

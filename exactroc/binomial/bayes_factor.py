@@ -25,7 +25,7 @@ class Marginals(NamedTuple):
     m1: Values
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256, typed=True)
 def _ratios(prior: Prior, null: Any, alternative: str) -> tuple[MarginalRatio, MarginalRatio]:
     """The mirrored and the upright Bayes factor, which tests of any threshold share."""
     under_null, under_alternative = map(Marginal.of, hypotheses(prior, null, alternative))

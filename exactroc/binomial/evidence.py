@@ -198,8 +198,10 @@ def locate(boundaries: Sequence[Boundary], n: Ints) -> Ints:
         if evidence is None:
             result[members] = flat + 1
             continue
-        bars: dict[Bar, int] = {}
-        rows = [bars.setdefault(boundaries[i].bar, len(bars)) for i in members]
-        result[members] = evidence.first_past(list(bars), flat)[rows]
+        bars = [boundaries[i].bar for i in members]
+        keys = [(bar.height.as_integer_ratio(), bar.strict) for bar in bars]
+        distinct = dict(zip(keys, bars, strict=True))
+        row = {key: index for index, key in enumerate(distinct)}
+        result[members] = evidence.first_past([*distinct.values()], flat)[[row[k] for k in keys]]
     mirrored = np.array([[boundary.mirrored] for boundary in boundaries])
     return np.where(mirrored, flat + 1 - result, result).reshape(len(boundaries), *n.shape)

@@ -25,7 +25,7 @@ _TAILS: dict[str, type[Tail]] = {
 _PAIRED: dict[str, type[Tail]] = {"minlike": MinimumLikelihood, "blaker": Blaker}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=256, typed=True)
 def _tails_of(
     method: str, null: Number, alternative: str, upper_share: Number
 ) -> tuple[Evidence | None, Evidence | None]:

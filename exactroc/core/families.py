@@ -4,6 +4,7 @@ import dataclasses
 import math
 from abc import abstractmethod
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -148,6 +149,12 @@ class DirectedPValueTest(PValueTest):
         return self._replace(alpha=float(level), upper_share=min(float(share), 1))
 
 
+@lru_cache(maxsize=256, typed=True)
+def _at_most_one(threshold: Number) -> Fraction:
+    """The threshold or its inverse."""
+    return 1 / typed(threshold) if threshold > 1 else typed(threshold)
+
+
 class BayesFactorTest(Tunable):
     """Rejects when BF10 > threshold, and accepts when BF10 < accept_below."""
 
@@ -185,8 +192,12 @@ class BayesFactorTest(Tunable):
         """`accept_below`, with its default worked out."""
         if self.accept_below is not None:
             return typed(self.accept_below)
-        least, most = sorted(self.tail_thresholds)
-        return min(least, 1 / most)
+        return min(
+            map(
+                _at_most_one,
+                self.threshold if isinstance(self.threshold, tuple) else [self.threshold],
+            )
+        )
 
     @property
     def cut(self) -> float:

@@ -22,7 +22,7 @@ from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.quadrature import in_batches, log_integral
 from exactroc.numerics.search import rising_root
 
-BATCH, _FEW = 256, 256
+BATCH, _FEW = 256, 64
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 # Squares of these still fit in a float.
 LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
@@ -202,7 +202,7 @@ def _inverted_central_tail(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
 
 def _central_quantile(log_p: Floats, df: Floats) -> tuple[Floats, Bools]:
     """`upper_quantile` at λ = 0, and whether each value is good to rounding or only a guess."""
-    if len(df) < 2 * _FEW:
+    if len(df) < 8 * _FEW:
         return _inverted_central_tail(log_p, df)
     z = -special.ndtri_exp(log_p)
     square, correction = z * z, np.zeros(len(df))
