@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactroc.analysis.plans import (
-    checked_test,
-    single_truth,
-)
+from exactroc.analysis.plans import checked_test, single_truth
 from exactroc.analysis.power_curve import PowerCurve, search, search_schedule
 from exactroc.analysis.rates import rates
 from exactroc.core import checks
@@ -87,10 +84,11 @@ class SampleSize(Result):
         )
         if self.looks:
             facts["looks"] = self.looks
-            if (null := self.test.default_null) is not None:
-                facts[f"P(reject) at {show(float(null))}"] = rates(
-                    self.test, self.looks, null
-                ).reject
+            model = self.test.model
+            truth = model.null_truth(self.test, None, model.truth(self.theta), np.array(self.n))
+            if truth is not None:
+                null = truth.items()[0]
+                facts[f"P(reject) at {show(null)}"] = rates(self.test, self.looks, null).reject
         return Summary(f"Sample size of {self.test} for {goal}", facts)
 
 

@@ -70,3 +70,10 @@ def test_numpy_values_and_sets():
     assert np.isin(np.arange(21), region).tolist() == [abs(y - 10) >= 5 for y in range(21)]
     assert np.ptp(er.rates(er.PValue(), 20, [np.float32(0.1), 0.1]).reject) == 0
     assert er.rates(er.CustomTest(lambda y, n: y > 3), 5, []).reject.shape == (0,)
+
+
+def test_a_sequential_plan_for_two_arms_prints_its_false_positive_rate():
+    test = er.twoarm.PValue()
+    plan = er.sample_size(test, (0.7, 0.2), looks=2)
+    false_positives = er.rates(test, plan.looks, (0.45, 0.45)).reject
+    assert f"P(reject) at (0.45, 0.45)  {false_positives:.6g}" in repr(plan)
