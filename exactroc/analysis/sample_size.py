@@ -88,7 +88,8 @@ class SampleSize(Result):
             truth = model.null_truth(self.test, None, model.truth(self.theta), np.array(self.n))
             if truth is not None:
                 null = truth.items()[0]
-                facts[f"P(reject) at {show(null)}"] = rates(self.test, self.looks, null).reject
+                at = show(null if isinstance(null, tuple) else float(null))
+                facts[f"P(reject) at {at}"] = rates(self.test, self.looks, null).reject
         return Summary(f"Sample size of {self.test} for {goal}", facts)
 
 

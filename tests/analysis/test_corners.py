@@ -72,7 +72,8 @@ def test_numpy_values_and_sets():
     assert er.rates(er.CustomTest(lambda y, n: y > 3), 5, []).reject.shape == (0,)
 
 
-def test_a_sequential_plan_for_two_arms_prints_its_false_positive_rate():
+def test_a_sequential_plan_prints_its_false_positive_rate():
+    assert "P(reject) at 0.5 " in repr(er.sample_size(er.PValue(), 0.7, looks=2))
     test = er.twoarm.PValue()
     plan = er.sample_size(test, (0.7, 0.2), looks=2)
     false_positives = er.rates(test, plan.looks, (0.45, 0.45)).reject
