@@ -114,13 +114,13 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
         allowed = f"at least {least:.6g}, the least that {test} can reach with {describe_n(n)}"
         raise ValueError(checks.complaint("fpr", fpr, allowed))
     span = bracket.holding[0]
-    if span.kept >= span.rejected:
-        # A round answer such as 0.05 may lie a rounding error on either side of the root.
-        cut, scale = span.kept, max(1, abs(span.kept))
-        near = Span(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
-        for span in (near, *(Span(cut, cut + width) for width in _SHORTENINGS)):
-            candidate = tunable.retuned(tunable.threshold_within(span))
-            if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:
-                return cast(TestT, candidate)
-        span = Span(cut, cut + _SHORTENINGS[-1])
-    return cast(TestT, tunable.retuned(tunable.threshold_within(span)))
+    if span.kept < span.rejected:
+        return cast(TestT, tunable.retuned(tunable.threshold_within(span)))
+    # A round answer such as 0.05 may lie a rounding error on either side of the root.
+    cut, scale = span.kept, max(1, abs(span.kept))
+    near = Span(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
+    for span in (near, *(Span(cut, cut + width) for width in _SHORTENINGS)):
+        candidate = tunable.retuned(tunable.threshold_within(span))
+        if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:
+            break
+    return cast(TestT, candidate)

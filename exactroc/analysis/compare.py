@@ -119,9 +119,8 @@ def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
         return Comparison(roc_a, roc_b, "second", gap, where)
     if (resolution := max(roc_a.resolution, roc_b.resolution)) > _COARSE:
         log_fpr = np.union1d(roc_a.log_rates[0], roc_b.log_rates[0])
-        if (
-            apart := np.abs(_height(roc_a, log_fpr) - _height(roc_b, log_fpr)).max()
-        ) > _RELATIVE_ERROR:
+        apart = np.abs(_height(roc_a, log_fpr) - _height(roc_b, log_fpr)).max()
+        if apart > _RELATIVE_ERROR:
             raise ValueError(
                 f"roc_a and roc_b are too close to tell apart: they differ by up to {apart:.2g},"
                 f" and have a resolution of {resolution:.2g}. Compare the rates of calibrated tests"

@@ -105,8 +105,9 @@ class Rates(Result):
         """The first look by which the study has ended with probability q or more."""
         q = checks.reals("q", q, 0, 1)
         checks.broadcast(q=q.shape, rates=np.shape(self.reject))
-        ended = np.cumsum((self.reject_by_look + self.accept_by_look).astype(float), axis=-1)
-        ending = self.reject_by_look + self.accept_by_look + self._mass.of(Region.UNDECIDED)
+        decided = self.reject_by_look + self.accept_by_look
+        ended = np.cumsum(decided.astype(float), axis=-1)
+        ending = decided + self._mass.of(Region.UNDECIDED)
         goes_on = np.logical_or.accumulate((ending > 0)[..., :0:-1], axis=-1)[..., ::-1]
         # A sum that is q but for rounding has reached it, unless q asks for certainty.
         needed = np.where(q < 1, q * (1 - NEAR_TIE), np.inf)

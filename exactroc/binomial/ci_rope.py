@@ -50,7 +50,7 @@ def _jeffreys(y: Ints, n: Ints, tail: float) -> Proportion:
 
 
 # Each method's lower limit, and the test that it inverts.
-_METHODS: dict[str, tuple[Callable[[Ints, Ints, float], Proportion], type[Tail]]] = {
+INTERVALS: dict[str, tuple[Callable[[Ints, Ints, float], Proportion], type[Tail]]] = {
     "wilson": (_wilson, ScoreTail),
     "wald": (_wald, WaldTail),
     "clopper-pearson": (_clopper_pearson, ExactTail),
@@ -92,11 +92,11 @@ class CIRope(CountRopeTest):
 
     def __post_init__(self) -> None:
         self._check_rope()
-        checks.choice("method", self.method, _METHODS)
+        checks.choice("method", self.method, INTERVALS)
 
     def _evidence(self, edge: Fraction, mirrored: bool) -> Evidence:
-        return _METHODS[self.method][1](edge)
+        return INTERVALS[self.method][1](edge)
 
     def _lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
         tail = min(float((1 - typed(self.level)) / 2), 0.5 - 2**-54)
-        return _METHODS[self.method][0](y, n, tail)
+        return INTERVALS[self.method][0](y, n, tail)

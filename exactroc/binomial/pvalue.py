@@ -14,7 +14,7 @@ from exactroc.core.protocols import Span
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number, typed
 
-_TAILS: dict[str, type[Tail]] = {
+TAILS: dict[str, type[Tail]] = {
     "central": ExactTail,
     "minlike": ExactTail,
     "blaker": ExactTail,
@@ -34,7 +34,7 @@ def _tails_of(
     # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
     if method in _PAIRED and alternative == "two-sided" and null != HALF:
         return _PAIRED[method](1 - null), _PAIRED[method](null)
-    tail = _TAILS[method]
+    tail = TAILS[method]
     return tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None
 
 
@@ -77,7 +77,7 @@ class PValue(EvidenceTest, DirectedPValueTest):
     def __post_init__(self) -> None:
         self._check_cut()
         checks.store(self, null=checks.probability("null", self.null))
-        if checks.choice("method", self.method, _TAILS) in _PAIRED and self.upper_share != 0.5:
+        if checks.choice("method", self.method, TAILS) in _PAIRED and self.upper_share != 0.5:
             allowed = f"0.5 with method={self.method!r}, which does not split alpha"
             raise ValueError(checks.complaint("upper_share", self.upper_share, allowed))
 

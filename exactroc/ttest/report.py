@@ -84,9 +84,8 @@ def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
     if n2 is not None:
         ratio = Fraction(checks.whole("n2", n2), n1)
         test = dataclasses.replace(test, groups=2, ratio=ratio)  # type: ignore[type-var]
-    n = test.model.checked([n1])
-    sizes = test.model.sizes(n)
-    second = int(test.model.second_group(n)[0]) if test.groups == 2 else None
+    sizes = test.model.sizes(test.model.checked([n1]))
+    second = test.model.second_group_size(n1)
     facts = float(sizes.df[0]), n1, second, t / float(sizes.root_n[0])
     return Report(test, t, *facts, test.decide(t, n1), **test.findings(t, n1))
 

@@ -71,7 +71,7 @@ class TwoArmTest(Tunable):
     def _arms(self, n: int) -> Arms:
         if n > self._largest_n:
             raise ValueError(checks.complaint("n", n, f"at most {self._largest_n:,} for {self}"))
-        return Arms(n, math.ceil(typed(self.ratio) * n))
+        return Arms(n, self.model.second_group_size(n))
 
     def _on_data(
         self,

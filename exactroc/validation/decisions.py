@@ -16,7 +16,7 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision, ask_rule
 from exactroc.core.display import Summary
 from exactroc.core.protocols import Test
-from exactroc.core.table import Table, column
+from exactroc.core.table import Table
 from exactroc.numerics.arrays import Bools, Floats, Ints, unwrap
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
@@ -85,10 +85,7 @@ class DecisionCheck(Check):
         answers = self._answers
         given = _NAMES[answers.decisions[rows] + 1]
         given[answers.rejection_only[rows] & (given != "reject")] = "not reject"
-        source = {}
-        if self._sheet:
-            tests = column(repr(answers.tests[i]) for i in answers.which[rows].tolist())
-            source = {"row": self._sheet.rows[rows], "test": tests}
+        source = self._source(answers.tests, answers.which, rows)
         outcomes = {"n": answers.n[rows], "y": self._outcomes(rows)}
         return Table(source | outcomes | {"given": given, "exact": _NAMES[self._exact[rows] + 1]})
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scipy import special
 
 from exactroc.binomial.bayes_factor import BayesFactor
-from exactroc.binomial.ci_rope import CIRope
+from exactroc.binomial.ci_rope import INTERVALS, CIRope
 from exactroc.binomial.hdi_rope import HDIRope
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.tails import ExactTail
@@ -41,7 +41,6 @@ _P_METHODS = {
     "midp": "another convention: the mid-p value",
     "fisher": "another test: Fisher's",
 }
-_INTERVALS = ("wilson", "wald", "clopper-pearson", "agresti-coull", "jeffreys")
 
 
 class Mistake(NamedTuple):
@@ -132,7 +131,7 @@ def _of_bayes_factor(test: BayesFactorTest) -> Candidates:
 
 def _of_rope(test: RopeTest) -> Candidates:
     if isinstance(test, CIRope):
-        for method in _INTERVALS:
+        for method in INTERVALS:
             yield f"{method.title()} for {test.method.title()}", _changed(test, method=method)
     if isinstance(test, HDIRope):
         yield "an equal-tailed interval for the HDI", _recast(EqualTailedRope, test)

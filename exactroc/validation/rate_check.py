@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from exactroc.core import checks
 from exactroc.core.display import Summary
 from exactroc.core.protocols import Test
-from exactroc.core.table import Table, column
+from exactroc.core.table import Table
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
@@ -52,7 +53,7 @@ class Cells:
     counts: Counts
     observed: Floats
     # Where draws are independent between groups of cells, each cell's group, or −1 for none.
-    groups: Ints | None
+    groups: Ints
 
 
 # rates(tests, which, rows): P(reject) in those rows, where row i has the test tests[which[i]].
@@ -69,8 +70,6 @@ class Pool(NamedTuple):
 
 def _pool(cells: Cells, rows: Ints, exact: Floats) -> Pool | None:
     """Pools each group's noisiest cell, which says most. The choice looks at no count."""
-    if cells.groups is None:
-        return None
     rows = rows[cells.groups[rows] >= 0]
     order = rows[np.argsort(-(cells.counts.reps * exact * (1 - exact))[rows], kind="stable")]
     rows = order[np.unique(cells.groups[order], return_index=True)[1]]
@@ -131,10 +130,7 @@ class RateCheck(Check):
 
     def _rows(self, rows: Any) -> dict[str, Any]:
         cells = self._cells
-        used, which = np.unique(cells.which[rows], return_inverse=True)
-        labels = column(repr(cells.tests[index]) for index in used)[which]
-        source = {"row": self._sheet.rows[rows], "test": labels} if self._sheet else {}
-        return source | {
+        return self._source(cells.tests, cells.which, rows) | {
             "n": cells.n[rows],
             "theta": cells.theta[rows],
             "reps": cells.counts.reps[rows],
@@ -152,9 +148,8 @@ class RateCheck(Check):
     @property
     def worst(self) -> Table:
         """The cells that agree least."""
-        return Table(
-            self._rows(_worst_first(self.p_values, self._cells, self.exact)[:_SHOWN_CELLS])
-        )
+        order = _worst_first(self.p_values, self._cells.observed - self.exact)
+        return Table(self._rows(order[:_SHOWN_CELLS]))
 
     def _beside(self) -> dict[str, Any]:
         return {"exact_rate": self.exact, "p_value": self.p_values, "agrees": ~self.failing}
@@ -195,8 +190,8 @@ class RateCheck(Check):
         )
 
 
-def _worst_first(p_values: Floats, cells: Cells, exact: Floats) -> Ints:
-    return np.lexsort((-np.abs(cells.observed - exact), p_values))
+def _worst_first(p_values: Floats, errors: Floats) -> Ints:
+    return np.lexsort((-np.abs(errors), p_values))
 
 
 def _suspects(
@@ -227,6 +222,10 @@ def _suspects(
     return sorted(fits or {}, key=lambda name: -round((fits or {})[name], 6))
 
 
+def checked_false_alarm(false_alarm: Any) -> float:
+    return float(checks.number("false_alarm", false_alarm, 1e-200, 1))
+
+
 def judge(
     cells: Cells,
     exact: Floats,
@@ -245,8 +244,8 @@ def judge(
     for name, rows in cells.methods.items():
         pool = pooled.get(name)
         if p_values[rows].min() <= alphas[0] or (pool and pool.p_value <= alphas[1]):
-            order = _worst_first(p_values, cells, exact)
-            diagnosis[name] = _suspects(cells, order[np.isin(order, rows)], pool, rates_of, alphas)
+            order = _worst_first(p_values[rows], cells.observed[rows] - exact[rows])
+            diagnosis[name] = _suspects(cells, rows[order], pool, rates_of, alphas)
     return RateCheck(
         diagnosis, assumed, sheet, false_alarm, exact, p_values, alphas[0], pooled, cells
     )

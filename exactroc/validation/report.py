@@ -2,11 +2,16 @@
 
 import os
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from exactroc.core.display import Result
-from exactroc.core.table import Table
+from exactroc.core.protocols import Test
+from exactroc.core.table import Table, column
+from exactroc.numerics.arrays import Ints
 from exactroc.validation.sheet import Sheet
 
 _SHOWN_SUSPECTS = 6
@@ -56,6 +61,13 @@ class Check(Result):
             self.table.to_csv(path)
         else:
             self._sheet.write(path, self._beside())
+
+    def _source(self, tests: Sequence[Test], which: Ints, rows: Any) -> dict[str, Any]:
+        """Where these rows stand in the user's table, if there is one, and their tests."""
+        if self._sheet is None:
+            return {}
+        used, each = np.unique(which[rows], return_inverse=True)
+        return {"row": self._sheet.rows[rows], "test": column(repr(tests[i]) for i in used)[each]}
 
     @staticmethod
     def _printed(table: Table) -> Table:

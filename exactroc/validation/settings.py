@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from exactroc.binomial.bayes_factor import BayesFactor
-from exactroc.binomial.ci_rope import CIRope
+from exactroc.binomial.ci_rope import INTERVALS, CIRope
 from exactroc.binomial.hdi_rope import HDIRope
-from exactroc.binomial.pvalue import PValue
+from exactroc.binomial.pvalue import TAILS, PValue
 from exactroc.core import checks
 from exactroc.core.densities import Beta
 from exactroc.core.protocols import Test
@@ -19,10 +19,7 @@ from exactroc.validation import cells
 from exactroc.validation.sheet import Sheet, key_of
 
 METHODS = ("pvalue", "bf", "ci_rope", "hdi_rope")
-_VARIANTS = (
-    *("", "central", "minlike", "blaker", "midp", "score"),
-    *("wald", "wilson", "clopper-pearson", "agresti-coull", "jeffreys"),
-)
+_VARIANTS = ("", *(TAILS | INTERVALS))
 _ALTERNATIVES = ("", *checks.ALTERNATIVES)
 _NUMBERS = ["threshold", "null", "prior_a", "prior_b", "rope_low", "rope_high"]
 _MOST_TESTS = 200_000

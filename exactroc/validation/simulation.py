@@ -15,7 +15,7 @@ from exactroc.numerics.arrays import Floats, Ints
 from exactroc.validation.counts import Counts
 from exactroc.validation.mistakes import Mistake
 from exactroc.validation.progress import tracked
-from exactroc.validation.rate_check import Cells, RateCheck, judge
+from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
 
 _MOST_CELLS = 10**6
 
@@ -96,7 +96,7 @@ def check_simulation(
         raise TypeError(checks.complaint("run", run, "a function of (n, theta, reps, rng)"))
     truths, plans = checked_test(test).model.truths(theta), listed_plans(n)
     reps, generator = checks.whole("reps", reps), checks.generator(rng)
-    false_alarm = float(checks.number("false_alarm", false_alarm, 1e-200, 1))
+    false_alarm = checked_false_alarm(false_alarm)
     ns = column(m for plan in plans for m in ([plan] if isinstance(plan, Looks) else plan.tolist()))
     thetas = column(item for truth in truths for item in truth.items())
     if not 0 < ns.size * thetas.size <= _MOST_CELLS:
@@ -127,8 +127,7 @@ def check_simulation(
         *(Counts(counts, counts, np.full_like(rows, reps)), counts / reps),
         groups=np.where(drew, rows, -1),
     )
-    idle = np.sum(~np.array(drew) & (exact > 0) & (exact < 1))
-    assumed = [f"run did not draw from its rng in {idle:,} cells, so they were not pooled"] * bool(
-        idle
-    )
+    assumed = []
+    if idle := np.sum(~np.array(drew) & (exact > 0) & (exact < 1)):
+        assumed.append(f"run did not draw from its rng in {idle:,} cells, so they were not pooled")
     return judge(cells, exact, rates_of, false_alarm, assumed)

@@ -17,7 +17,7 @@ from exactroc.validation.counts import Counts
 from exactroc.validation.decisions import Answers, DecisionCheck, judge_decisions
 from exactroc.validation.mistakes import Mistake
 from exactroc.validation.progress import tracked
-from exactroc.validation.rate_check import Cells, RateCheck, judge
+from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
 from exactroc.validation.settings import METHODS, Settings, count_rows, read_settings
 from exactroc.validation.sheet import Sheet, read_sheet
 
@@ -104,7 +104,9 @@ def _check_rate_table(sheet: Sheet, false_alarm: float, independent: bool) -> Ra
     batches = np.array_split(np.lexsort((n, settings.which)), -(-n.size // _BATCH))
     for rows in tracked(batches, "Computing the exact rates"):
         exact[rows] = rates_of(intended, settings.which[rows], rows)
-    groups = np.unique(n + 1j * theta.round(9), return_inverse=True)[1] if independent else None
+    groups = np.full(n.size, -1)
+    if independent:
+        groups = np.unique(n + 1j * theta.round(9), return_inverse=True)[1]
     methods = _rows_by_method(settings)
     table = Cells(settings.tests, settings.which, methods, n, theta, counts, observed, groups)
     return judge(table, exact, rates_of, false_alarm, settings.assumed, sheet)
@@ -161,7 +163,7 @@ def check_rates(
     >>> check_rates(results | {"rejections": [104, 51]}).suspects
     ['BF01 for BF10']
     """
-    false_alarm = float(checks.number("false_alarm", false_alarm, 1e-200, 1))
+    false_alarm = checked_false_alarm(false_alarm)
     independent, sheet = checks.flag("independent", independent), read_sheet(table)
     if sheet.find("decision") and not (sheet.find("rejections") or sheet.find("rate")):
         return _check_decision_table(sheet)

@@ -127,7 +127,8 @@ def _follow_up() -> Claim:
 
 
 def _rope_tests_in_experiment_4() -> Claim:
-    agreeing = [n for n in NS if n not in _differing(4, NS)]
+    differing = _differing(4, NS)
+    agreeing = [n for n in NS if n not in differing]
     drawn = [n for n in agreeing if n in DRAWN_NS]
     return Claim(
         "Experiment 4: they agree only at n = 40",
