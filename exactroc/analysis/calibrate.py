@@ -10,8 +10,8 @@ from exactroc.analysis.plans import NEAR_TIE, Plan, bind, checked_tunable, descr
 from exactroc.core import checks
 from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Regions, Span, Test
-from exactroc.numerics.decimals import Number, typed
+from exactroc.core.protocols import Regions, Test, ThresholdRange
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.numerics.search import rising_root
 
 TestT = TypeVar("TestT", bound=Test)
@@ -30,7 +30,7 @@ def _headroom(regions: Regions[Any], fpr: Number) -> float:
     holds = size <= fpr
     if abs(size - fpr) <= NEAR_TIE * fpr:
         try:
-            holds = regions.size(exact=True).item() <= typed(fpr)
+            holds = regions.size(exact=True).item() <= as_decimal_fraction(fpr)
         except ValueError:  # not rational, so the floats decide
             holds = size <= fpr
     distance = max(abs(math.log(fpr) - math.log(max(size, 1e-300))), 1e-300)
@@ -44,8 +44,8 @@ class _Bracket:
     test: Tunable
     plan: Plan
     fpr: Number
-    holding: tuple[Span, float] | None = None
-    failing: tuple[Span, float] | None = None
+    holding: tuple[ThresholdRange, float] | None = None
+    failing: tuple[ThresholdRange, float] | None = None
 
     def headroom(self, cut: float) -> float:
         """`_headroom` at a cut. One that cannot give a new region costs nothing."""
@@ -118,8 +118,8 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
         return cast(TestT, tunable.retuned(tunable.threshold_within(span)))
     # A round answer such as 0.05 may lie a rounding error on either side of the root.
     cut, scale = span.kept, max(1, abs(span.kept))
-    near = Span(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
-    for span in (near, *(Span(cut, cut + width) for width in _SHORTENINGS)):
+    near = ThresholdRange(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
+    for span in (near, *(ThresholdRange(cut, cut + width) for width in _SHORTENINGS)):
         candidate = tunable.retuned(tunable.threshold_within(span))
         if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:
             break

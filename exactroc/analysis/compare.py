@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from exactroc.analysis.roc import Roc
+from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.numerics.arrays import Floats, Values

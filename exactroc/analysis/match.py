@@ -15,7 +15,7 @@ from exactroc.analysis.plans import bind, checked_test, checked_tunable
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.core.families import Tunable
-from exactroc.core.protocols import OutcomeSet, Span, Test
+from exactroc.core.protocols import OutcomeSet, Test, ThresholdRange
 from exactroc.numerics.arrays import exp
 
 if TYPE_CHECKING:
@@ -68,16 +68,18 @@ class Match(Result):
         return Summary(f"Match to {self.source}, n = {self.n}", facts)
 
 
-def _usable(span: Span, test: Tunable) -> Span | None:
+def _usable(span: ThresholdRange, test: Tunable) -> ThresholdRange | None:
     """The span, if some cut of this test lies in it."""
     kept, rejected = span
     if math.isfinite(kept) and 0 <= kept - rejected <= _SAME_STRENGTH * max(1, abs(kept)):
         kept = rejected
     weakest = test.log_thresholds(rejected) == test.log_thresholds(-math.inf)
-    return None if kept > rejected or kept == math.inf or weakest else Span(kept, rejected)
+    return (
+        None if kept > rejected or kept == math.inf or weakest else ThresholdRange(kept, rejected)
+    )
 
 
-def _candidates(target: Tunable, lower: Span, upper: Span) -> Iterator[Tunable]:
+def _candidates(target: Tunable, lower: ThresholdRange, upper: ThresholdRange) -> Iterator[Tunable]:
     """Retunings of the target, most promising first."""
     if both := _usable(lower & upper, target):
         yield target.retuned(target.threshold_within(both))
@@ -88,26 +90,26 @@ def _candidates(target: Tunable, lower: Span, upper: Span) -> Iterator[Tunable]:
     if ordered and (by_tail := target.retuned_by_tail(lower, upper)):
         yield by_tail
     # Nothing can match: get one tail right, or come as near to it as a float can.
-    for span in (upper, lower, Span(kept=(lower & upper).kept)):
-        span = Span(*np.clip(span, *target.cut_limits).tolist())
+    for span in (upper, lower, ThresholdRange(kept=(lower & upper).kept)):
+        span = ThresholdRange(*np.clip(span, *target.cut_limits).tolist())
         if span.kept < span.rejected or (span.kept == span.rejected not in target.cut_limits):
             yield target.retuned(target.threshold_within(span))
     yield target
 
 
-def _try_between(target: Tunable, span: Span, misfit: Callable[[Tunable], float]) -> None:
+def _try_between(target: Tunable, span: ThresholdRange, misfit: Callable[[Tunable], float]) -> None:
     """Where the two tests order outcomes differently, the closest cut lies within the overlap."""
     high, low = np.clip(span, *np.clip(target.cut_limits, -40, 40))
     for _ in range(3):
         if not high - low > 1e-3:
             return
         ends = np.linspace(low, high, 8).tolist()
-        cuts = (target.threshold_within(Span(*part)) for part in pairwise(ends))
+        cuts = (target.threshold_within(ThresholdRange(*part)) for part in pairwise(ends))
         best = int(np.argmin([misfit(target.retuned(cut)) for cut in cuts]))
         low, high = ends[max(best - 1, 0)], ends[min(best + 2, 7)]
 
 
-def _range(span: Span, test: Tunable) -> Range | None:
+def _range(span: ThresholdRange, test: Tunable) -> Range | None:
     if (usable := _usable(span, test)) is None:
         return None
     low, high = sorted(exp(test.log_thresholds(np.array(usable))).tolist())
@@ -140,7 +142,7 @@ def match(source: Test, target: Test, n: int) -> Match:
     target = checked_tunable(target, "target")
     if checked_test(source, "source").model != target.model:
         raise ValueError(checks.complaint("target", target, f"a test on the same data as {source}"))
-    plan = np.array(checks.whole("n", n))
+    plan = np.array(checks.integer("n", n))
     regions = bind(source, plan)
     wanted = regions.split(0)
     lower, upper = regions.span(target)

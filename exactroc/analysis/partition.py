@@ -93,7 +93,7 @@ class Partition(Result):
 
     def at(self, n: int) -> Partition:
         """The regions at the look with this sample size."""
-        n = checks.whole("n", n)
+        n = checks.integer("n", n)
         if n not in self._ns:
             raise ValueError(checks.complaint("n", n, f"one of the looks, {describe_n(self.n)}"))
         look = self._ns.index(n) if self._look is None else self._look

@@ -1,5 +1,6 @@
 """What every verb does first: check the test and `n`, and bind them."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -10,7 +11,14 @@ from exactroc.core import checks
 from exactroc.core.decision import REGIONS_OF, Decision
 from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Mass, Model, Regions, Test, Truth
+from exactroc.core.protocols import (
+    Model,
+    RegionProbabilities,
+    Regions,
+    SampleSizeLimits,
+    Test,
+    TrueParameter,
+)
 from exactroc.numerics.arrays import Ints
 
 # Fixed sample sizes in any shape, or one schedule whose `stop_on` is set.
@@ -35,7 +43,7 @@ def checked_tunable(test: Any, name: str = "test") -> Tunable:
 
 
 def fixed_sizes(test: Test, n: Any) -> Ints:
-    sizes = checks.wholes("n", n)
+    sizes = checks.integers("n", n)
     if (looks := test.own_looks) and (sizes != looks.ns[0]).any():
         allowed = f"the design's own .looks, {looks}: a plain n would leave out its earlier stops"
         raise ValueError(checks.complaint("n", n, allowed))
@@ -45,7 +53,7 @@ def fixed_sizes(test: Test, n: Any) -> Ints:
 def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
     """Check `n`. One look is a fixed design."""
     if not isinstance(n, Looks):
-        return np.array(checks.whole("n", n)) if single else fixed_sizes(test, n)
+        return np.array(checks.integer("n", n)) if single else fixed_sizes(test, n)
     if (own := test.own_looks) and n.ns != own.ns[: len(n)]:
         raise ValueError(checks.complaint("n", n, f"the design's own .looks, {own}"))
     stop_on = test.may_stop_on if n.stop_on is None else n.stop_on
@@ -61,7 +69,7 @@ def listed_plans(n: Any) -> list[Any]:
     """An `n` that may list several schedules, as a list of schedules and of flat arrays."""
     listed = isinstance(n, list | tuple) and any(isinstance(item, Looks) for item in n)
     items = n if listed else [n]
-    return [i if isinstance(i, Looks) else checks.wholes("n", i).ravel() for i in items]
+    return [i if isinstance(i, Looks) else checks.integers("n", i).ravel() for i in items]
 
 
 def bind(test: Test, plan: Plan) -> Regions[Any]:
@@ -75,14 +83,14 @@ def look_sizes(plan: Plan) -> Ints:
     return np.array(plan.ns) if isinstance(plan, Looks) else plan[..., None]
 
 
-def single_truth(model: Model[Any, Any], theta: Any) -> Truth:
-    truth: Truth = model.truth(theta)
+def single_truth(model: Model[Any, Any], theta: Any) -> TrueParameter:
+    truth: TrueParameter = model.truth(theta)
     if truth.shape:
         raise TypeError(checks.complaint("theta", theta, "one value, or a prior"))
     return truth
 
 
-def by_look(mass: Mass, decision: Decision) -> NDArray[Any]:
+def by_look(mass: RegionProbabilities, decision: Decision) -> NDArray[Any]:
     """P(the study ends at each look with this decision)."""
     first, *others = map(mass.of, REGIONS_OF[decision])
     return sum(others, first)
@@ -100,3 +108,32 @@ def describe_n(n: Any) -> str:
     if isinstance(n, Looks):
         return repr(n)
     return f"n = {int(n)}" if np.ndim(n) == 0 else f"{np.size(n):,} values of n"
+
+
+def sample_size_limits(test: Test) -> SampleSizeLimits:
+    return test.model.reach(test)
+
+
+def null_share(test: Test, truth: TrueParameter) -> float:
+    """The probability that a single truth lies in H0."""
+    return test.model.null_share(test, truth)
+
+
+def affordable_passes(test: Test, looks: Looks) -> int:
+    """How many passes over a schedule one search may make."""
+    return test.model.curve_budget(test, looks)
+
+
+def default_null_truth(
+    test: Test, null: Any, truth: TrueParameter, n: Ints
+) -> TrueParameter | None:
+    """The truth behind false positives: the user's `null`, or else the test's, if it has one."""
+    return test.model.null_truth(test, null, truth, n)
+
+
+def rates_by_row(
+    tests: Sequence[Test], which: Ints, n: Ints, truth: TrueParameter, decision: Decision
+) -> NDArray[Any]:
+    """P(decision) in each row of a table: under tests[which[i]], at n[i] and the i-th truth."""
+    regions = tests[0].model.bind_rows(tests, which, n)
+    return total(by_look(regions.under(truth), decision))

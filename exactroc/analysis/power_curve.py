@@ -13,15 +13,16 @@ from exactroc.analysis.plans import (
     NEAR_TIE,
     bind,
     by_look,
+    null_share,
     plan_for,
     total,
 )
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Reach, Test, Truth
+from exactroc.core.protocols import SampleSizeLimits, Test, TrueParameter
 from exactroc.numerics.arrays import Bools, Floats, Ints
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.numerics.search import rising_root
 
 # A few lucky n at the very start prove nothing, so always check this far.
@@ -34,7 +35,7 @@ class PowerCurve:
     """The rates found so far, sorted by n."""
 
     test: Test
-    truth: Truth
+    truth: TrueParameter
     power: Number
     decision: Decision
     schedule: Callable[[int], Looks] | None
@@ -63,7 +64,9 @@ class PowerCurve:
             np.abs(rates - target) <= NEAR_TIE * min(target, 1e3 * (1 - target))
         ):
             try:
-                reached[index] = self._rate(int(ns[index]), exact=True).item() >= typed(self.power)
+                reached[index] = self._rate(
+                    int(ns[index]), exact=True
+                ).item() >= as_decimal_fraction(self.power)
             except ValueError:  # not rational, so the floats decide
                 break
         self.ns, order = np.unique(np.concatenate([self.ns, ns]), return_index=True)
@@ -94,7 +97,7 @@ class PowerCurve:
     @property
     def limit(self) -> float:
         """The rate of a test that in the end tells H0 from H1 without error."""
-        inside = self.test.model.null_share(self.test, self.truth)
+        inside = null_share(self.test, self.truth)
         return inside if self.decision == Decision.ACCEPT else 1 - inside
 
     @property
@@ -129,7 +132,7 @@ class PowerCurve:
         )
 
 
-def _climb(curve: PowerCurve, reach: Reach, top: int, bound: str) -> None:
+def _climb(curve: PowerCurve, reach: SampleSizeLimits, top: int, bound: str) -> None:
     """Double n until the target is met, or refuse."""
     if curve.limit < curve.power:  # a lucky start must not pass for an answer
         top = max(top, min(reach.quick, 10**6))
@@ -144,7 +147,7 @@ def _climb(curve: PowerCurve, reach: Reach, top: int, bound: str) -> None:
         curve.refuse(bound)
 
 
-def _examine_crossing(curve: PowerCurve, reach: Reach) -> None:
+def _examine_crossing(curve: PowerCurve, reach: SampleSizeLimits) -> None:
     """Evaluate every n around the crossing, until the saw-tooth is clear of the target."""
     low, target = curve.last_failure, float(curve.power)
     if low == curve.ns[-1]:
@@ -165,7 +168,7 @@ def _examine_crossing(curve: PowerCurve, reach: Reach) -> None:
         width *= 2
 
 
-def search(curve: PowerCurve, reach: Reach, max_n: int) -> tuple[int, bool]:
+def search(curve: PowerCurve, reach: SampleSizeLimits, max_n: int) -> tuple[int, bool]:
     """Fill the curve in. Gives how far it was checked, and whether at every n."""
     top = min(max_n, reach.most)
     bound = f"max_n={max_n:,}" if top == max_n else f"this test's limit of {top:,}"

@@ -24,7 +24,7 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Mass, Test, Truth
+from exactroc.core.protocols import RegionProbabilities, Test, TrueParameter
 from exactroc.core.table import Table, column, show
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.plot import charts
@@ -48,8 +48,8 @@ class Rates(Result):
     n: Any
     theta: Any
     _plan: Plan
-    _truth: Truth
-    _mass: Mass
+    _truth: TrueParameter
+    _mass: RegionProbabilities
 
     @cached_property
     def reject(self) -> Values:
@@ -165,7 +165,7 @@ class Rates(Result):
         return Summary(f"{title}, theta = {show(self._truth.items()[0])}", facts)
 
 
-def expected_size(mass: Mass, plan: Plan) -> NDArray[Any]:
+def expected_size(mass: RegionProbabilities, plan: Plan) -> NDArray[Any]:
     ns = look_sizes(plan)
     stops = by_look(mass, Decision.REJECT)
     if isinstance(plan, Looks):
@@ -244,6 +244,6 @@ def coverage(test: Test, n: Any, theta: Any) -> Values:
     >>> round(er.coverage(er.CIRope((0.4, 0.6), method="wald"), n=30, theta=0.1), 4)
     0.8085
     """
-    ns, truth = checks.wholes("n", n), checked_test(test).model.truth(theta)
+    ns, truth = checks.integers("n", n), checked_test(test).model.truth(theta)
     checks.broadcast(n=ns.shape, theta=truth.shape)
     return unwrap(test.model.coverage(test, ns, truth))

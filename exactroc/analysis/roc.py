@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,121 +12,35 @@ from exactroc.analysis.plans import (
     bind,
     by_look,
     checked_tunable,
-    describe_n,
     look_sizes,
     plan_for,
     single_truth,
     total,
 )
+from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.decision import Decision
-from exactroc.core.display import Result, Summary
 from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Curve, Span, Test, Truth
-from exactroc.core.table import Table, show
-from exactroc.numerics.arrays import Floats, Values, exp
-from exactroc.plot import charts
-from exactroc.plot.style import axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-def likelihood_ratio(log_tpr: Values, log_fpr: Values) -> Floats:
-    """tpr / fpr from their logs. It is 1 where nothing is rejected, which tells nothing."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(exp(np.where(log_tpr == log_fpr, 0.0, log_tpr - log_fpr)))
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Roc(Result):
-    """An ROC curve from (0, 0) to (1, 1).
-
-    Point i rejects every outcome whose evidence is `thresholds[i]` or stronger.
-    """
-
-    test: Tunable
-    n: int | Looks
-    theta: Any
-    null: Any
-    _curve: Curve
-
-    @property
-    def fpr(self) -> Floats:
-        """P(reject | null), rising."""
-        return self._curve.fpr
-
-    @property
-    def tpr(self) -> Floats:
-        """P(reject | theta), rising."""
-        return self._curve.tpr
-
-    @cached_property
-    def log_rates(self) -> tuple[Floats, Floats]:
-        """log fpr and log tpr. For one count at a fixed n they go on below underflow."""
-        return self._curve.log_rates()
-
-    @cached_property
-    def log_thresholds(self) -> Floats:
-        """The logs of `thresholds`, which neither overflow nor underflow."""
-        return np.asarray(self.test.log_thresholds(self._curve.strength))
-
-    @cached_property
-    def thresholds(self) -> Floats:
-        """The p-value, BF10 or critical level of the weakest outcome that each point rejects."""
-        return np.asarray(exp(self.log_thresholds))
-
-    @cached_property
-    def lr_plus(self) -> Floats:
-        """tpr / fpr, the slope of the chord from the origin. At the origin it is 1."""
-        log_fpr, log_tpr = self.log_rates
-        return likelihood_ratio(log_tpr, log_fpr)
-
-    @cached_property
-    def auc(self) -> float:
-        """The area under the curve: trapezoidal, but by quadrature for t at a fixed n."""
-        area = self._curve.auc
-        return min(float(np.trapezoid(self.tpr, self.fpr)) if area is None else area, 1.0)
-
-    @property
-    def resolution(self) -> float:
-        """How far in tpr the curve may stray between its points; 0 when none is left out."""
-        return self._curve.error
-
-    @property
-    def table(self) -> Table:
-        """One row for each point."""
-        columns = {"fpr": self.fpr, "tpr": self.tpr, "lr_plus": self.lr_plus}
-        return Table({self.test.threshold_name: self.thresholds} | columns)
-
-    def plot(self, ax: Axes | None = None, *, label: str | None = None, **style: Any) -> Axes:
-        """Draw the curve. Further keywords go to matplotlib's `plot`."""
-        ax = axes(ax)
-        label = label or f"{type(self.test).__name__} (AUC {self.auc:.3f})"
-        series = {label: (self.fpr, self.tpr)}
-        charts.lines(ax, series, "False positive rate", "True positive rate", **style)
-        return ax
-
-    def _summary(self) -> Summary:
-        facts: dict[str, object] = {"null": self.null, "auc": self.auc, "points": len(self.fpr)}
-        if self.resolution:
-            facts["between points"] = f"tpr within {self.resolution:.2g}"
-        title = f"ROC curve of {self.test}, {describe_n(self.n)}, theta = {show(self.theta)}"
-        return Summary(title, facts)
+from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
 
 
 class _Point(NamedTuple):
     fpr: float
     tpr: float
-    span: Span
+    span: ThresholdRange
 
 
-def _sequential_curve(test: Tunable, looks: Looks, truth: Truth, null: Truth) -> Curve:
+def _sequential_curve(
+    test: Tunable, looks: Looks, truth: TrueParameter, null: TrueParameter
+) -> Curve:
     """Each threshold needs a pass of its own, so fill the largest gap first while it is cheap."""
     held = test.with_acceptance_held()
     least, most = test.cut_limits[0], 700.0
-    points = [_Point(0, 0, Span(math.inf, math.inf)), _Point(1, 1, Span(-math.inf, -math.inf))]
+    points = [
+        _Point(0, 0, ThresholdRange(math.inf, math.inf)),
+        _Point(1, 1, ThresholdRange(-math.inf, -math.inf)),
+    ]
     gaps: list[tuple[float, _Point, _Point]] = []
 
     def note_gap(strict: _Point, liberal: _Point) -> None:

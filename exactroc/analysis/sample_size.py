@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactroc.analysis.plans import checked_test, single_truth
+from exactroc.analysis.plans import (
+    affordable_passes,
+    checked_test,
+    default_null_truth,
+    sample_size_limits,
+    single_truth,
+)
 from exactroc.analysis.power_curve import PowerCurve, search, search_schedule
 from exactroc.analysis.rates import rates
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Reach, Test
+from exactroc.core.protocols import SampleSizeLimits, Test
 from exactroc.core.table import show
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import Number
@@ -85,7 +91,7 @@ class SampleSize(Result):
         if self.looks:
             facts["looks"] = self.looks
             model = self.test.model
-            truth = model.null_truth(self.test, None, model.truth(self.theta), np.array(self.n))
+            truth = default_null_truth(self.test, None, model.truth(self.theta), np.array(self.n))
             if truth is not None:
                 null = truth.items()[0]
                 at = show(null if isinstance(null, tuple) else float(null))
@@ -103,7 +109,7 @@ def _schedule_from(looks: Any) -> Callable[[int], Looks] | None:
         return lambda n: made if isinstance(made := looks(n), Looks) else Looks(made)
     if checks.is_sequence(looks):
         raise TypeError(checks.complaint("looks", looks, "a Looks, a count, or a function of n"))
-    count = checks.whole("looks", looks, 1, 10**4)
+    count = checks.integer("looks", looks, 1, 10**4)
     return lambda n: Looks(np.unique(-(-n * np.arange(1, count + 1) // count)))
 
 
@@ -112,7 +118,7 @@ def _shortest(test: Test, schedule: Callable[[int], Looks], least: int) -> int:
 
     def begun(n: int) -> bool:
         try:
-            return schedule(n).ns[0] >= test.model.reach(test).least
+            return schedule(n).ns[0] >= sample_size_limits(test).least
         except ValueError:
             return False
 
@@ -161,7 +167,7 @@ def sample_size(
     (37, 42)
     """
     truth = single_truth(checked_test(test).model, theta)
-    target, max_n = checks.probability("power", power), checks.whole("max_n", max_n)
+    target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
     if not isinstance(decision, Decision) or decision == Decision.UNDECIDED:
         raise ValueError(
             checks.complaint("decision", decision, "Decision.REJECT or Decision.ACCEPT")
@@ -171,13 +177,13 @@ def sample_size(
     if isinstance(looks, Looks):
         checked_to, exhaustive = search_schedule(curve, looks, max_n), True
     else:
-        reach = test.model.reach(test)
+        reach = sample_size_limits(test)
         if schedule:
             least = _shortest(
                 test, schedule, reach.least if callable(looks) else reach.least * int(looks)
             )
-            every = min(test.model.curve_budget(test, schedule(max(least, 256))), reach.every)
-            reach = Reach(least, every, 0, reach.most)
+            every = min(affordable_passes(test, schedule(max(least, 256))), reach.every)
+            reach = SampleSizeLimits(least, every, 0, reach.most)
         checked_to, exhaustive = search(curve, reach, max_n)
     n, first = curve.next_after(curve.last_failure), int(curve.ns[curve.reached][0])
     kept = curve.ns <= checked_to

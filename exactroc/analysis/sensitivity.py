@@ -97,7 +97,7 @@ def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: int, priors: Any) 
     """
     if not isinstance(test, BayesFactorTest):
         raise TypeError(checks.complaint("test", test, "a BayesFactor"))
-    n = checks.whole("n", n)
+    n = checks.integer("n", n)
     listed = priors.values() if isinstance(priors, Mapping) else priors
     family = tuple(listed) if isinstance(listed, Iterable) else ()
     if not family:

@@ -115,7 +115,7 @@ def simulate(test: Test, n: Any, theta: Any, *, reps: int, rng: Any = None) -> S
     truth, ns = test.model.truth(theta), look_sizes(plan)
     shape = checks.broadcast(n=ns.shape[:-1], theta=truth.shape)
     decisions_per_rep = max(int(np.prod(shape)), 1) * ns.shape[-1]
-    reps = checks.whole("reps", reps, 1, max(_MOST_DECISIONS // decisions_per_rep, 1))
+    reps = checks.integer("reps", reps, 1, max(_MOST_DECISIONS // decisions_per_rep, 1))
     generator = checks.generator(rng)
     stop_on = [int(d) for d in plan.stop_on or ()] if isinstance(plan, Looks) else []
     thetas = np.broadcast_to(column(truth.items()).reshape(truth.shape), shape).ravel()

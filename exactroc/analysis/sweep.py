@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,30 +20,16 @@ from exactroc.analysis.plans import (
     total,
 )
 from exactroc.analysis.rates import expected_size
-from exactroc.analysis.roc import likelihood_ratio
+from exactroc.analysis.roc_curve import likelihood_ratio
+from exactroc.analysis.sweep_table import Sweep
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Stack, Test, Truth, Weighable
-from exactroc.core.table import Table, column
+from exactroc.core.protocols import HasProbabilities, Stack, Test, TrueParameter
+from exactroc.core.table import column
 from exactroc.numerics.arrays import log
-from exactroc.plot import charts
-from exactroc.plot.style import axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Columns = dict[str, NDArray[Any]]
-
-
-class Sweep(Table):
-    """The table that `sweep` gives."""
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw P(reject) against n, or against theta where that varies more."""
-        ax = axes(ax)
-        charts.rate_lines(ax, self)
-        return ax
 
 
 def _labelled(tests: Any) -> tuple[list[Any], list[Test]]:
@@ -70,7 +56,7 @@ def _size_if_known(test: Test, plan: Plan) -> NDArray[Any]:
 
 
 def _block(
-    tests: list[Test], regions: Weighable[Any], plan: Plan, truth: Truth, null: Any
+    tests: list[Test], regions: HasProbabilities[Any], plan: Plan, truth: TrueParameter, null: Any
 ) -> Columns:
     """The rates of tests that share a model and a null, as arrays of (test, n, theta)."""
     mass = regions.under(truth)
@@ -93,10 +79,10 @@ def _block(
     return {k: np.broadcast_to(v, block["reject"].shape) for k, v in block.items()}
 
 
-def _rates(tests: list[Test], n: Any, truths: list[Truth], null: Any) -> Columns:
+def _rates(tests: list[Test], n: Any, truths: list[TrueParameter], null: Any) -> Columns:
     if isinstance(n, Looks):
         plans = [plan_for(test, n) for test in tests]
-        regions: Weighable[Any] = Stack(list(map(bind, tests, plans)))
+        regions: HasProbabilities[Any] = Stack(list(map(bind, tests, plans)))
         plan = plans[0]
     else:
         for test in tests:

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactroc.binomial.edges import EdgeRegions
-from exactroc.binomial.evidence import Boundary, Evidence, locate, reached
+from exactroc.binomial.engine.edges import EdgeRegions
+from exactroc.binomial.engine.statistic import Boundary, Evidence, locate, reached
 from exactroc.binomial.model import COUNTS, CountModel
 from exactroc.core import checks
 from exactroc.core.decision import decisions_from
 from exactroc.core.families import Tunable
-from exactroc.core.protocols import Reach, Test
+from exactroc.core.protocols import SampleSizeLimits, Test
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, exp
 
 if TYPE_CHECKING:
-    from exactroc.binomial.regions import FixedRegions
+    from exactroc.binomial.engine.regions import FixedRegions
 
 
 def checked_counts(y: Any, n: Any) -> tuple[Ints, Ints]:
     """y successes in n trials, broadcast to one shape."""
-    successes, trials = checks.wholes("y", y, 0), checks.wholes("n", n)
+    successes, trials = checks.integers("y", y, 0), checks.integers("n", n)
     checks.broadcast(y=successes.shape, n=trials.shape)
     successes, trials = np.broadcast_arrays(successes, trials)
     if (over := successes > trials).any():
@@ -36,8 +36,8 @@ class CountTest(Test):
     """A test on y successes in n trials."""
 
     @property
-    def _reach(self) -> Reach:
-        return Reach(least=1, every=4 * 10**6, quick=checks.MAX_N, most=checks.MAX_N)
+    def _reach(self) -> SampleSizeLimits:
+        return SampleSizeLimits(least=1, every=4 * 10**6, quick=checks.MAX_N, most=checks.MAX_N)
 
     @property
     def model(self) -> CountModel:

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from exactroc.binomial.base import EvidenceTest, checked_counts
-from exactroc.binomial.evidence import Bar, Boundary, Evidence
+from exactroc.binomial.engine.statistic import Bar, Boundary, Evidence
 from exactroc.binomial.marginal_ratio import MarginalRatio
 from exactroc.core import checks
 from exactroc.core.densities import Beta

@@ -58,7 +58,7 @@ def alpha_to_bfcrit(
     >>> round(alpha_to_bfcrit(100, 0.05).upper, 3)
     1.392
     """
-    sizes, test = checks.wholes("n", n), PValue(alpha, null=null)
+    sizes, test = checks.integers("n", n), PValue(alpha, null=null)
     lower_stop, upper_min = test._reject_edges(sizes)
     edges = np.stack([lower_stop - 1, upper_min])
     values = BayesFactor(prior=prior, null=null).bf10(np.clip(edges, 0, sizes), sizes)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from exactroc.binomial.base import CountTest
-from exactroc.binomial.edges import EdgeRegions
-from exactroc.binomial.regions import FixedRegions
+from exactroc.binomial.engine.edges import EdgeRegions
+from exactroc.binomial.engine.regions import FixedRegions
 from exactroc.core import checks
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Reach
+from exactroc.core.protocols import SampleSizeLimits
 from exactroc.numerics.arrays import Bools, Ints
 from exactroc.numerics.decimals import Number
 
@@ -59,7 +59,7 @@ class Boundaries(CountTest):
             if not checks.is_sequence(bounds) or len(bounds) != len(self.looks):
                 allowed = f"a count or None for each of the {len(self.looks)} looks"
                 raise ValueError(checks.complaint(name, bounds, allowed))
-            counts = checks.wholes(f"each of {name}", [0 if k is None else k for k in bounds], -1)
+            counts = checks.integers(f"each of {name}", [0 if k is None else k for k in bounds], -1)
             given = zip(bounds, counts.tolist(), strict=True)
             checks.store(self, **{name: tuple(None if k is None else count for k, count in given)})
         if self.null is not None:
@@ -75,7 +75,7 @@ class Boundaries(CountTest):
         return looks
 
     @property
-    def _reach(self) -> Reach:
+    def _reach(self) -> SampleSizeLimits:
         raise TypeError(checks.complaint("test", self, "one that is defined for every n"))
 
     @cached_property

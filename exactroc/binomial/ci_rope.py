@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
-from exactroc.binomial.evidence import Evidence
+from exactroc.binomial.engine.statistic import Evidence
 from exactroc.binomial.rope import CountRopeTest
 from exactroc.binomial.tails import (
     AgrestiCoullTail,
@@ -20,7 +20,7 @@ from exactroc.binomial.tails import (
 from exactroc.core import checks
 from exactroc.numerics.arrays import Ints, Values
 from exactroc.numerics.beta import beta_quantile
-from exactroc.numerics.decimals import Number, Proportion, typed
+from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 
 
 def _wald(y: Values, n: Values, tail: float) -> Proportion:
@@ -98,5 +98,5 @@ class CIRope(CountRopeTest):
         return INTERVALS[self.method][1](edge)
 
     def _lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
-        tail = min(float((1 - typed(self.level)) / 2), 0.5 - 2**-54)
+        tail = min(float((1 - as_decimal_fraction(self.level)) / 2), 0.5 - 2**-54)
         return INTERVALS[self.method][0](y, n, tail)

@@ -5,11 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from exactroc.binomial.base import CountTest
-from exactroc.binomial.enumeration import EnumeratedRegions
-from exactroc.binomial.regions import FixedRegions
+from exactroc.binomial.engine.enumeration import EnumeratedRegions
+from exactroc.binomial.engine.regions import FixedRegions
 from exactroc.core import checks
 from exactroc.core.decision import Decision, ask_rule
-from exactroc.core.protocols import Reach
+from exactroc.core.protocols import SampleSizeLimits
 from exactroc.numerics.arrays import Bools, Ints
 from exactroc.numerics.decimals import Number
 
@@ -49,8 +49,8 @@ class CustomTest(CountTest):
         return self.null, self.null
 
     @property
-    def _reach(self) -> Reach:
-        return Reach(least=1, every=4000, quick=4000, most=10**5)
+    def _reach(self) -> SampleSizeLimits:
+        return SampleSizeLimits(least=1, every=4000, quick=4000, most=10**5)
 
     def _judge(self, y: Ints, n: Ints) -> tuple[Bools, Bools]:
         decisions, _ = ask_rule(self.rule, y.tolist(), n.tolist())

@@ -7,7 +7,7 @@ import numpy as np
 
 from exactroc.core import checks
 from exactroc.numerics.arrays import Values, unwrap
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 
 def cohens_h(theta: Any, null: Number = 0.5) -> Values:
@@ -51,5 +51,5 @@ def rope_from_h(h: Number, null: Number = 0.5) -> tuple[float, float]:
     least, most = cohens_h([0, 1], null).tolist()
     high = theta_from_h(h, null) if h < most else 1.0
     if null == 0.5:  # symmetric to the last decimal, so that y ties with n − y
-        return float(1 - typed(high)), high
+        return float(1 - as_decimal_fraction(high)), high
     return theta_from_h(-h, null) if -h > least else 0.0, high

@@ -4,13 +4,13 @@ from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 
 from exactroc.binomial.bayes_factor import UNIFORM
-from exactroc.binomial.evidence import Evidence
+from exactroc.binomial.engine.statistic import Evidence
 from exactroc.binomial.hdi import HdiTail, hdi_lower_limit
 from exactroc.binomial.rope import CountRopeTest
 from exactroc.core import checks
 from exactroc.core.densities import Beta
 from exactroc.numerics.arrays import Ints
-from exactroc.numerics.decimals import Number, Proportion, typed
+from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +50,7 @@ class HDIRope(CountRopeTest):
             raise TypeError(checks.complaint("prior", self.prior, "a plain Beta(a, b)"))
 
     def _shapes(self, mirrored: bool) -> tuple[Fraction, Fraction]:
-        a, b = typed(self.prior.a), typed(self.prior.b)
+        a, b = as_decimal_fraction(self.prior.a), as_decimal_fraction(self.prior.b)
         return (b, a) if mirrored else (a, b)
 
     def _evidence(self, edge: Fraction, mirrored: bool) -> Evidence:
@@ -60,5 +60,5 @@ class HDIRope(CountRopeTest):
     def _lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
         a, b = self._shapes(mirrored)
         return hdi_lower_limit(
-            y + float(a - 1), (n - y) + float(b - 1), float(1 - typed(self.level))
+            y + float(a - 1), (n - y) + float(b - 1), float(1 - as_decimal_fraction(self.level))
         )

@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.evidence import Evidence, coarse_to_fine, rounding_bound
+from exactroc.binomial.engine.statistic import Evidence, coarse_to_fine, rounding_bound
 from exactroc.core.checks import MAX_ENUMERATED_N
 from exactroc.core.marginal import Marginal
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.beta import log_kernel
 from exactroc.numerics.decimals import Proportion, floor_of
-from exactroc.numerics.precise import Precise, alike, compare
+from exactroc.numerics.precise import Precise, compare, to_common_type
 from exactroc.numerics.search import first_passing
 
 _BELOW_FLOATS = -800.0
@@ -65,7 +65,7 @@ class MarginalRatio(Evidence):
         return max(map(abs, self.null.log_factors + self.alternative.log_factors))
 
     def precise(self, y: int, n: int) -> Precise:
-        top, bottom = alike(
+        top, bottom = to_common_type(
             self.alternative.precise_sequence(y, n), self.null.precise_sequence(y, n)
         )
         return top / bottom

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.coverage import interval_coverage
-from exactroc.binomial.curve import count_curve
-from exactroc.binomial.edges import Batch, EdgeRegions
+from exactroc.binomial.engine.coverage import interval_coverage
+from exactroc.binomial.engine.curve import count_curve
+from exactroc.binomial.engine.edges import Batch, EdgeRegions, Paired
+from exactroc.binomial.engine.sequential import SequentialRegions
+from exactroc.binomial.engine.truth import CountTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
-from exactroc.binomial.sequential import SequentialRegions
-from exactroc.binomial.truth import CountTruth, checked_truth
 from exactroc.core.families import RopeTest, Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Point, Prior
-from exactroc.core.protocols import Curve, Model, Reach, Regions, Weighable
+from exactroc.core.protocols import Curve, HasProbabilities, Model, Regions, SampleSizeLimits
 from exactroc.numerics.arrays import Floats, Ints
 
 
@@ -29,8 +29,8 @@ class CountModel(Model[Any, CountTruth]):
         prior = theta if isinstance(theta, Prior) else Point(theta)
         return prior.mass(*test.null_range) if test.null_range else 0.0
 
-    def reach(self, test: Any) -> Reach:
-        reach: Reach = test._reach
+    def reach(self, test: Any) -> SampleSizeLimits:
+        reach: SampleSizeLimits = test._reach
         return reach
 
     def bind(self, test: Any, n: Ints) -> Regions[CountTruth]:
@@ -40,10 +40,13 @@ class CountModel(Model[Any, CountTruth]):
     def bind_looks(self, test: Any, looks: Looks) -> Regions[CountTruth]:
         return SequentialRegions(test, looks)
 
-    def bind_all(self, tests: Sequence[Any], n: Ints) -> Weighable[CountTruth]:
+    def bind_all(self, tests: Sequence[Any], n: Ints) -> HasProbabilities[CountTruth]:
         if all(isinstance(test, Tunable) for test in tests):
             return EdgeRegions(Batch(tests), n)
         return super().bind_all(tests, n)
+
+    def bind_rows(self, tests: Sequence[Any], which: Ints, n: Ints) -> HasProbabilities[CountTruth]:
+        return EdgeRegions(Paired(tests, which), n)
 
     def curve(self, test: Any, n: int, truth: CountTruth, null: CountTruth) -> Curve:
         return count_curve(test, n, truth, null)

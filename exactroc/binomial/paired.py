@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from exactroc.binomial.evidence import Bar, rounding_bound
+from exactroc.binomial.engine.statistic import Bar, rounding_bound
 from exactroc.binomial.tails import ExactTail, Tail
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks
@@ -104,7 +104,7 @@ class PairedTail(Tail):
     def precise_tail(self, y: int, n: int) -> Precise:
         opposite = int(self._search_opposite(np.array([y]), np.array([n]))[0])
         lower = ExactTail(1 - self.null).precise_tail(opposite, n)
-        return sum(precise.alike(ExactTail(self.null).precise_tail(y, n), lower))
+        return sum(precise.to_common_type(ExactTail(self.null).precise_tail(y, n), lower))
 
     def guess(self, cut: Values, n: Values) -> Floats:
         return ExactTail(self.null).guess(cut, n) - 0.25

@@ -5,14 +5,14 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from exactroc.binomial.base import EvidenceTest, checked_counts
-from exactroc.binomial.evidence import Bar, Boundary, Evidence
+from exactroc.binomial.engine.statistic import Bar, Boundary, Evidence
 from exactroc.binomial.paired import Blaker, MinimumLikelihood
 from exactroc.binomial.tails import HALF, ExactTail, MidTail, ScoreTail, Tail, WaldTail
 from exactroc.core import checks
 from exactroc.core.families import DirectedPValueTest, tail_shares
-from exactroc.core.protocols import Span
+from exactroc.core.protocols import ThresholdRange
 from exactroc.numerics.arrays import Values, unwrap
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 TAILS: dict[str, type[Tail]] = {
     "central": ExactTail,
@@ -30,7 +30,7 @@ def _tails_of(
     method: str, null: Number, alternative: str, upper_share: Number
 ) -> tuple[Evidence | None, Evidence | None]:
     """The evidence, which tests of any alpha share."""
-    null, (lower, upper) = typed(null), tail_shares(alternative, upper_share)
+    null, (lower, upper) = as_decimal_fraction(null), tail_shares(alternative, upper_share)
     # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
     if method in _PAIRED and alternative == "two-sided" and null != HALF:
         return _PAIRED[method](1 - null), _PAIRED[method](null)
@@ -89,7 +89,7 @@ class PValue(EvidenceTest, DirectedPValueTest):
     def null_range(self) -> tuple[Number, Number]:
         return self.null, self.null
 
-    def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
+    def retuned_by_tail(self, lower: ThresholdRange, upper: ThresholdRange) -> Self | None:
         return None if self.method in _PAIRED else super().retuned_by_tail(lower, upper)
 
     @cached_property
@@ -98,5 +98,5 @@ class PValue(EvidenceTest, DirectedPValueTest):
 
     @cached_property
     def _reject_boundaries(self) -> tuple[Boundary, Boundary]:
-        bar, (lower, upper) = Bar(1 / typed(self.alpha), strict=False), self._tails
+        bar, (lower, upper) = Bar(1 / as_decimal_fraction(self.alpha), strict=False), self._tails
         return Boundary(lower, bar, mirrored=True), Boundary(upper, bar, mirrored=False)

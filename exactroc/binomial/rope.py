@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from exactroc.binomial.base import EvidenceTest, checked_counts
-from exactroc.binomial.evidence import Bar, Boundary, Evidence
+from exactroc.binomial.engine.statistic import Bar, Boundary, Evidence
 from exactroc.core import checks
 from exactroc.core.families import Interval, RopeTest
 from exactroc.numerics.arrays import Ints, unwrap
-from exactroc.numerics.decimals import Proportion, typed
+from exactroc.numerics.decimals import Proportion, as_decimal_fraction
 
 
 class CountRopeTest(EvidenceTest, RopeTest):
@@ -43,18 +43,21 @@ class CountRopeTest(EvidenceTest, RopeTest):
 
     @cached_property
     def _tails(self) -> tuple[Evidence | None, Evidence | None]:
-        low, high = map(typed, self.rope)
+        low, high = map(as_decimal_fraction, self.rope)
         return self._beyond(1 - low, mirrored=True), self._beyond(high, mirrored=False)
 
     @cached_property
     def _reject_boundaries(self) -> tuple[Boundary, Boundary]:
-        bar, (lower, upper) = Bar(1 / (1 - typed(self.level)), strict=True), self._tails
+        bar, (lower, upper) = (
+            Bar(1 / (1 - as_decimal_fraction(self.level)), strict=True),
+            self._tails,
+        )
         return Boundary(lower, bar, mirrored=True), Boundary(upper, bar, mirrored=False)
 
     @cached_property
     def _accept_boundaries(self) -> tuple[Boundary, Boundary]:
-        bar = Bar(1 / (1 - typed(self.level_to_accept)), strict=False)
-        low, high = map(typed, self.rope)
+        bar = Bar(1 / (1 - as_decimal_fraction(self.level_to_accept)), strict=False)
+        low, high = map(as_decimal_fraction, self.rope)
         # No limit can cross a ROPE edge at 0 or 1, so that side is always inside.
         inside_low = Boundary(self._beyond(low, mirrored=False), bar, mirrored=low == 0)
         return inside_low, Boundary(self._beyond(1 - high, mirrored=True), bar, mirrored=high < 1)

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import special
 
 from exactroc.binomial.boundaries import Boundaries
-from exactroc.binomial.lattice import PathCounts, Survivors
+from exactroc.binomial.engine.lattice import PathCounts, Survivors
+from exactroc.binomial.engine.sequential import MOST_EXACT_N, check_lattice
 from exactroc.binomial.pvalue import PValue
-from exactroc.binomial.sequential import MOST_EXACT_N, check_lattice
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.numerics.beta import log_binomial_pmf
-from exactroc.numerics.decimals import Proportion, typed
+from exactroc.numerics.decimals import Proportion, as_decimal_fraction
 
 # Lan and DeMets's (1983) spending functions: the part of alpha used up by information t.
 _SHAPES: dict[str, Callable[[float, float], float]] = {
@@ -105,12 +105,12 @@ def alpha_spending(test: PValue, looks: Any, *, shape: str = "obrien-fleming") -
     check_lattice(np.array(ns), np.array(ns[:-1]) * (not all(test.shares)))
     budgets = [
         [Fraction(spend(n / ns[-1], float(alpha)) if alpha else 0) for n in ns[:-1]] + [alpha]
-        for alpha in (share * typed(test.alpha) for share in test.shares)
+        for alpha in (share * as_decimal_fraction(test.alpha) for share in test.shares)
     ]
     try:
-        lower, upper = _stopping_counts(ns, typed(test.null), budgets, exact=False)
+        lower, upper = _stopping_counts(ns, as_decimal_fraction(test.null), budgets, exact=False)
     except _TooCloseError:
-        lower, upper = _stopping_counts(ns, typed(test.null), budgets, exact=True)
+        lower, upper = _stopping_counts(ns, as_decimal_fraction(test.null), budgets, exact=True)
     accept = [None] * (len(ns) - 1) + [ns[-1] if upper[-1] is None else upper[-1] - 1]
     return Boundaries(
         ns, accept, upper, null=test.null, reject_lower=lower if test.shares[0] else None

@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import special
 
-from exactroc.binomial.evidence import Bar, Evidence, rounding_bound
-from exactroc.binomial.probability import log_at_least
+from exactroc.binomial.engine.probability import log_at_least
+from exactroc.binomial.engine.statistic import Bar, Evidence, rounding_bound
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints, Values, in_chunks
 from exactroc.numerics.beta import log_beta_cdf, log_binomial_pmf
@@ -51,7 +51,7 @@ class Tail(Evidence):
         return self._from_log_tail(self.log_tail(y, n), n)
 
     def precise(self, y: int, n: int) -> Precise:
-        share, tail = precise.alike(self.share, self.precise_tail(y, n))
+        share, tail = precise.to_common_type(self.share, self.precise_tail(y, n))
         return share / tail
 
     def critical_z(self, cut: Values) -> Floats:
@@ -100,7 +100,12 @@ class MidTail(Tail):
         if 2 * y == n and self.null == HALF:
             return HALF
         return (
-            sum(precise.alike(*(ExactTail(self.null).precise_tail(k, n) for k in (y, y + 1)))) / 2
+            sum(
+                precise.to_common_type(
+                    *(ExactTail(self.null).precise_tail(k, n) for k in (y, y + 1))
+                )
+            )
+            / 2
         )
 
 

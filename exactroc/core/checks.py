@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from exactroc.numerics.arrays import Floats, Ints
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 MAX_N = 10**9
 MAX_ENUMERATED_N = 10**7
@@ -55,7 +55,7 @@ def number(
         raise ValueError(complaint(name, value, _bounds(low, high, closed)))
     if not isinstance(value, float) and value and not 5e-324 <= max(value, -value) <= 1e308:
         raise ValueError(complaint(name, value, "within the range of a float"))
-    if isinstance(value, Fraction) and typed(float(value)) == value:
+    if isinstance(value, Fraction) and as_decimal_fraction(float(value)) == value:
         return float(value)
     return value
 
@@ -156,7 +156,7 @@ def reals(name: str, value: Any, low: float = -math.inf, high: float = math.inf)
     return array
 
 
-def wholes(name: str, value: Any, low: int = 1, high: int = MAX_N) -> Ints:
+def integers(name: str, value: Any, low: int = 1, high: int = MAX_N) -> Ints:
     """An array of whole numbers. 20.0 is one; 20.5 and True are not."""
     if type(value) is int and low <= value <= high:
         return np.array(value, dtype=np.int64)
@@ -170,8 +170,8 @@ def wholes(name: str, value: Any, low: int = 1, high: int = MAX_N) -> Ints:
     return array.astype(np.int64)
 
 
-def whole(name: str, value: Any, low: int = 1, high: int = MAX_N) -> int:
-    array = wholes(name, value, low, high)
+def integer(name: str, value: Any, low: int = 1, high: int = MAX_N) -> int:
+    array = integers(name, value, low, high)
     if array.ndim:
         raise TypeError(complaint(name, value, "a single whole number"))
     return int(array)

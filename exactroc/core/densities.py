@@ -11,7 +11,7 @@ from exactroc.core import checks
 from exactroc.core.priors import Density
 from exactroc.numerics.arrays import Floats, Values, log
 from exactroc.numerics.beta import log_beta_between, log_kernel
-from exactroc.numerics.decimals import Number, Proportion, typed
+from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
@@ -47,7 +47,7 @@ class Beta(Density):
     def log_mass(self, low: Number, high: Number) -> float:
         if (low, high) == self.support:
             return 0.0
-        first, last = typed(low), typed(high)
+        first, last = as_decimal_fraction(low), as_decimal_fraction(high)
         ends = Proportion.of(first), Proportion.of(last)
         return float(log_beta_between(float(self.a), float(self.b), *ends, float(last - first)))
 
@@ -98,7 +98,7 @@ class LocationScale(Density):
             return float(log(through - below))
         # The difference would cancel, but then the interval is short: integrate over it.
         nodes, weights = special.roots_legendre(24)
-        half = float(typed(high) - typed(low)) / float(self.scale) / 2
+        half = float(as_decimal_fraction(high) - as_decimal_fraction(low)) / float(self.scale) / 2
         density = np.exp(self._standard_log_density(first + half * (1 + nodes)))
         return float(log(half * (weights @ density)))
 

@@ -11,9 +11,15 @@ import numpy as np
 
 from exactroc.core import checks
 from exactroc.core.decision import Decision
-from exactroc.core.protocols import Span, Test
+from exactroc.core.protocols import Test, ThresholdRange
 from exactroc.numerics.arrays import Values, exp, log, unwrap
-from exactroc.numerics.decimals import Number, exp_fraction, log_fraction, short_decimal, typed
+from exactroc.numerics.decimals import (
+    Number,
+    as_decimal_fraction,
+    exp_fraction,
+    log_fraction,
+    short_decimal,
+)
 
 # Strengths are good to about 1e-10, so a threshold keeps this clear of a span's ends.
 _CLEARANCE = 1e-9
@@ -50,7 +56,7 @@ class Tunable(Test):
         """The same test under one new threshold."""
         return self._replace(**{self.threshold_name: threshold})
 
-    def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
+    def retuned_by_tail(self, lower: ThresholdRange, upper: ThresholdRange) -> Self | None:
         """The same test with a cut inside each tail's span, if it can treat them apart."""
         return None
 
@@ -62,7 +68,7 @@ class Tunable(Test):
         """The threshold at a strength, also where no float can hold it."""
         return self._threshold_from(exp_fraction(self._direction * strength))
 
-    def threshold_within(self, span: Span) -> float:
+    def threshold_within(self, span: ThresholdRange) -> float:
         """The shortest decimal threshold inside a span; 12 digits where the span is a point."""
         least, most = self.cut_limits
         low, high = max(span.kept, least), min(span.rejected, most)
@@ -74,7 +80,7 @@ class Tunable(Test):
             clearance = min(_CLEARANCE * max(1, abs(low)), (high - low) / 4) or -5e-13
             ends = (exp_fraction(self._direction * s) for s in (low + clearance, high - clearance))
             threshold = self._threshold_from(short_decimal(*sorted(ends)))
-            if low == high or typed(float(threshold)) == threshold:
+            if low == high or as_decimal_fraction(float(threshold)) == threshold:
                 return float(threshold)
         raise ValueError(
             f"no float can hold the {self.threshold_name} that {type(self).__name__} would need: "
@@ -97,7 +103,7 @@ class PValueTest(Tunable):
 
     @property
     def cut(self) -> float:
-        return -log_fraction(typed(self.alpha))
+        return -log_fraction(as_decimal_fraction(self.alpha))
 
     def log_thresholds(self, strength: Values) -> Values:
         return 0.0 - np.maximum(strength, 0)
@@ -105,7 +111,11 @@ class PValueTest(Tunable):
 
 def tail_shares(alternative: str, upper_share: Number) -> tuple[Fraction, Fraction]:
     upper = {"less": 0, "greater": 1}.get(alternative, upper_share)
-    return _EVEN_SHARES if upper == 0.5 else (1 - typed(upper), typed(upper))
+    return (
+        _EVEN_SHARES
+        if upper == 0.5
+        else (1 - as_decimal_fraction(upper), as_decimal_fraction(upper))
+    )
 
 
 class DirectedPValueTest(PValueTest):
@@ -125,7 +135,7 @@ class DirectedPValueTest(PValueTest):
         """The parts of alpha spent on the lower and on the upper tail."""
         return tail_shares(self.alternative, self.upper_share)
 
-    def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
+    def retuned_by_tail(self, lower: ThresholdRange, upper: ThresholdRange) -> Self | None:
         if not all(self.shares):
             return None
         # Each tail's own level must lie in [least, most).
@@ -133,15 +143,17 @@ class DirectedPValueTest(PValueTest):
             (share * Fraction(exp(-span.rejected)), share * Fraction(min(exp(-span.kept), 1e300)))
             for share, span in zip(self.shares, (lower, upper), strict=True)
         )
-        total = Span(-log_fraction(most_low + most_up), -log_fraction(least_low + least_up))
+        total = ThresholdRange(
+            -log_fraction(most_low + most_up), -log_fraction(least_low + least_up)
+        )
         if total.rejected <= 0:
             return None
         if least_low == 0 or least_up == 0:  # an empty tail needs no part of alpha
             side = int(least_low == 0)
             span, shift = (lower, upper)[side], -log_fraction(self.shares[side])
-            alpha = self.threshold_within(Span(span.kept + shift, span.rejected + shift))
+            alpha = self.threshold_within(ThresholdRange(span.kept + shift, span.rejected + shift))
             return self._replace(alpha=alpha, upper_share=side)
-        level = typed(self.threshold_within(total))
+        level = as_decimal_fraction(self.threshold_within(total))
         low = max(least_up / level, 1 - most_low / level)
         high = min(most_up / level, 1 - least_low / level)
         clearance = (high - low) / 100
@@ -152,7 +164,7 @@ class DirectedPValueTest(PValueTest):
 @lru_cache(maxsize=256, typed=True)
 def _at_most_one(threshold: Number) -> Fraction:
     """The threshold or its inverse."""
-    return 1 / typed(threshold) if threshold > 1 else typed(threshold)
+    return 1 / as_decimal_fraction(threshold) if threshold > 1 else as_decimal_fraction(threshold)
 
 
 class BayesFactorTest(Tunable):
@@ -185,13 +197,13 @@ class BayesFactorTest(Tunable):
     def tail_thresholds(self) -> tuple[Fraction, Fraction]:
         """The thresholds of the lower and of the upper tail."""
         both = self.threshold if isinstance(self.threshold, tuple) else (self.threshold,) * 2
-        return typed(both[0]), typed(both[1])
+        return as_decimal_fraction(both[0]), as_decimal_fraction(both[1])
 
     @property
     def accept_threshold(self) -> Fraction:
         """`accept_below`, with its default worked out."""
         if self.accept_below is not None:
-            return typed(self.accept_below)
+            return as_decimal_fraction(self.accept_below)
         return min(
             map(
                 _at_most_one,
@@ -209,7 +221,7 @@ class BayesFactorTest(Tunable):
     def with_acceptance_held(self) -> Self:
         return self._replace(accept_below=self.accept_threshold)
 
-    def retuned_by_tail(self, lower: Span, upper: Span) -> Self | None:
+    def retuned_by_tail(self, lower: ThresholdRange, upper: ThresholdRange) -> Self | None:
         return self._replace(threshold=(self.threshold_within(lower), self.threshold_within(upper)))
 
 
@@ -245,7 +257,11 @@ class RopeTest(Tunable):
 
     @property
     def default_null(self) -> Number | None:
-        return None if any(map(math.isinf, self.rope)) else sum(map(typed, self.rope)) / Fraction(2)
+        return (
+            None
+            if any(map(math.isinf, self.rope))
+            else sum(map(as_decimal_fraction, self.rope)) / Fraction(2)
+        )
 
     @property
     def level_to_accept(self) -> Number:
@@ -254,7 +270,7 @@ class RopeTest(Tunable):
 
     @property
     def cut(self) -> float:
-        return -log_fraction(1 - typed(self.level))
+        return -log_fraction(1 - as_decimal_fraction(self.level))
 
     def log_thresholds(self, strength: Values) -> Values:
         strength = np.maximum(strength, 0)

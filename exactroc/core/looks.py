@@ -34,7 +34,7 @@ class Looks:
     stop_on: frozenset[Decision] | None
 
     def __init__(self, ns: Any, *, stop_on: Iterable[Decision] | Decision | None = None) -> None:
-        sizes = np.atleast_1d(checks.wholes("ns", ns.ns if isinstance(ns, Looks) else ns))
+        sizes = np.atleast_1d(checks.integers("ns", ns.ns if isinstance(ns, Looks) else ns))
         if sizes.ndim != 1 or not sizes.size or np.any(np.diff(sizes) <= 0):
             raise ValueError(checks.complaint("ns", ns, "one or more increasing sample sizes"))
         checks.store(self, ns=tuple(sizes.tolist()), stop_on=_checked_stops(stop_on))

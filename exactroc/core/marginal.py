@@ -19,8 +19,8 @@ from exactroc.core.priors import Piece, Prior, checked_prior
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Values
 from exactroc.numerics.beta import log_beta_between, log_beta_cdf, log_binomial_pmf, log_kernel
-from exactroc.numerics.decimals import Proportion, log_fraction, typed
-from exactroc.numerics.precise import Precise, alike, real
+from exactroc.numerics.decimals import Proportion, as_decimal_fraction, log_fraction
+from exactroc.numerics.precise import Precise, real, to_common_type
 
 # Rising factorials of this length take about a millisecond in integers.
 _MOST_FACTORS = 1000
@@ -74,13 +74,15 @@ class Part(NamedTuple):
             a, b = self.a + y, self.b + n - y
             part = self._replace(a=a, b=b)
             part = part.mirrored() if self.low > a / (a + b) else part  # subtract small tails
-            high, low = alike(*(precise.beta_cdf(part.a, part.b, x) for x in (part.high, part.low)))
+            high, low = to_common_type(
+                *(precise.beta_cdf(part.a, part.b, x) for x in (part.high, part.low))
+            )
             factors = [_beta_ratio(self.a, self.b, y, n), high - low]
         else:
             number = Fraction if precise.affordable(n, self.low) else real
             factors = [number(self.low) ** y, number(1 - self.low) ** (n - y)]
         divisors = (1 / _precise_total(divisor) for divisor in self.divisors)
-        return math.prod(alike(*factors, self.weight, *divisors))
+        return math.prod(to_common_type(*factors, self.weight, *divisors))
 
 
 def _beta_ratio(a: Fraction, b: Fraction, y: int, n: int) -> Precise:
@@ -98,7 +100,7 @@ def _beta_ratio(a: Fraction, b: Fraction, y: int, n: int) -> Precise:
 
 @lru_cache(maxsize=256)
 def _precise_total(parts: tuple[Part, ...]) -> Precise:
-    return sum(alike(*(part.precise_sequence(0, 0) for part in parts)))
+    return sum(to_common_type(*(part.precise_sequence(0, 0) for part in parts)))
 
 
 @lru_cache(maxsize=256)
@@ -112,7 +114,7 @@ def _parts(pieces: Iterable[Piece]) -> tuple[Part, ...]:
     for piece in pieces:
         shapes = (piece.density.a, piece.density.b) if isinstance(piece.density, Beta) else (0, 0)
         divisors = tuple(min(d, _mirrored(d)) for d in map(_parts, piece.divisors))
-        low, high, a, b = map(typed, (piece.low, piece.high, *shapes))
+        low, high, a, b = map(as_decimal_fraction, (piece.low, piece.high, *shapes))
         parts.append(Part(low, high, a, b, piece.weight, divisors))
     return tuple(sorted(parts))
 
@@ -156,7 +158,7 @@ class Marginal:
 
     def precise_sequence(self, y: int, n: int) -> Precise:
         """P(Y = y) without its binomial coefficient."""
-        return sum(alike(*(part.precise_sequence(y, n) for part in self.parts)))
+        return sum(to_common_type(*(part.precise_sequence(y, n) for part in self.parts)))
 
     def without_common_mass(self, other: Marginal) -> tuple[Marginal, Marginal]:
         """Both priors, less the stretches on which they are the same."""

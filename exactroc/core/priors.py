@@ -14,7 +14,7 @@ import numpy as np
 
 from exactroc.core import checks
 from exactroc.numerics.arrays import Floats, Values, exp, log_sum, unwrap
-from exactroc.numerics.decimals import Number, log_fraction, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction, log_fraction
 
 
 class Prior(ABC):
@@ -49,7 +49,7 @@ class Prior(ABC):
 
     def sample(self, size: int, rng: Any = None) -> Floats:
         """Random draws from the prior."""
-        size, rng = checks.whole("size", size, 0, checks.MAX_CELLS), checks.generator(rng)
+        size, rng = checks.integer("size", size, 0, checks.MAX_CELLS), checks.generator(rng)
         weights = np.exp([piece.log_mass for piece in self.pieces])
         chosen = rng.choice(len(weights), size=size, p=weights / weights.sum())
         draws = np.empty(size)
@@ -128,7 +128,7 @@ class Piece:
 
 
 def _exactly(value: Number) -> Number:
-    return value if math.isinf(value) else typed(value)
+    return value if math.isinf(value) else as_decimal_fraction(value)
 
 
 def _log_total(pieces: Iterable[Piece]) -> float:
@@ -190,9 +190,9 @@ class Mixture(Prior):
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
-        total = sum(map(typed, self.weights))
+        total = sum(map(as_decimal_fraction, self.weights))
         return tuple(
-            replace(piece, weight=piece.weight * typed(weight) / total)
+            replace(piece, weight=piece.weight * as_decimal_fraction(weight) / total)
             for component, weight in zip(self.components, self.weights, strict=True)
             for piece in component.pieces
             if weight

@@ -75,7 +75,7 @@ class Test(ABC):
         return self.namespace + call_repr(self)
 
 
-class Truth(ABC):
+class TrueParameter(ABC):
     """A checked `theta`: an array of parameter values, or one design prior."""
 
     @property
@@ -88,7 +88,7 @@ class Truth(ABC):
         """Each single theta as a user would pass it, in C order."""
 
 
-class SingleTruth(Truth):
+class SingleTruth(TrueParameter):
     """A truth that is no array: a design prior, or a pair of them."""
 
     prior: Any
@@ -102,10 +102,10 @@ class SingleTruth(Truth):
 
 
 TestT = TypeVar("TestT", bound=Test)
-TruthT = TypeVar("TruthT", bound=Truth)
+TruthT = TypeVar("TruthT", bound=TrueParameter)
 
 
-class Mass(ABC):
+class RegionProbabilities(ABC):
     """The probability of ending in each region, under one truth."""
 
     # The engine's estimate of its absolute error, where it rests on quadrature or truncation.
@@ -121,8 +121,8 @@ class Mass(ABC):
 
 
 @dataclass(frozen=True)
-class TabulatedMass(Mass):
-    """A `Mass` that was worked out for all regions at once."""
+class TabulatedProbabilities(RegionProbabilities):
+    """A `RegionProbabilities` that was worked out for all regions at once."""
 
     by_region: Mapping[Region, NDArray[Any]]
     error: float = 0.0
@@ -178,7 +178,7 @@ class Split(ABC):
         raise TypeError("only counts have a row for each outcome; use the regions")
 
 
-class Span(NamedTuple):
+class ThresholdRange(NamedTuple):
     """The strengths on both sides of a rejection region's edge: any cut between them draws it.
 
     They are equal for a continuous outcome, and out of order where no cut can draw the region.
@@ -187,22 +187,22 @@ class Span(NamedTuple):
     kept: float = -math.inf  # the strongest outcome that is not rejected
     rejected: float = math.inf  # the weakest that is
 
-    def __and__(self, other: Span) -> Span:
-        return Span(max(self.kept, other.kept), min(self.rejected, other.rejected))
+    def __and__(self, other: ThresholdRange) -> ThresholdRange:
+        return ThresholdRange(max(self.kept, other.kept), min(self.rejected, other.rejected))
 
 
-class Weighable(ABC, Generic[TruthT]):
+class HasProbabilities(ABC, Generic[TruthT]):
     """Regions, or a stack of them, whose probabilities can be found."""
 
     @abstractmethod
-    def under(self, truth: TruthT) -> Mass:
+    def under(self, truth: TruthT) -> RegionProbabilities:
         """The mass, whose shape is the plan's broadcast against the truth's, plus the look axis."""
 
 
-class Regions(Weighable[TruthT]):
+class Regions(HasProbabilities[TruthT]):
     """A test bound to a plan: an array of fixed sample sizes, or one schedule of looks."""
 
-    def exactly_under(self, truth: TruthT) -> Mass:
+    def exactly_under(self, truth: TruthT) -> RegionProbabilities:
         """The same as `under`, in object arrays of Fractions."""
         raise ValueError("exact must be False here: these rates are not rational, got True")
 
@@ -215,7 +215,7 @@ class Regions(Weighable[TruthT]):
         """One look's regions. A single fixed n is look 0, and −1 is the last."""
 
     @abstractmethod
-    def span(self, test: Any) -> tuple[Span, Span]:
+    def span(self, test: Any) -> tuple[ThresholdRange, ThresholdRange]:
         """The evidence of `test` at the edges of RL and of RU, over all looks of a single plan.
 
         `test` may be another test on the same data. A directed p-value's strength includes its
@@ -243,7 +243,7 @@ class Curve:
         return log(self.fpr), log(self.tpr)
 
 
-class Reach(NamedTuple):
+class SampleSizeLimits(NamedTuple):
     """How far a search over n can go with a test."""
 
     least: int  # the smallest legal n
@@ -282,7 +282,7 @@ class Model(ABC, Generic[TestT, TruthT]):
         return None
 
     @abstractmethod
-    def reach(self, test: TestT) -> Reach: ...
+    def reach(self, test: TestT) -> SampleSizeLimits: ...
 
     @abstractmethod
     def bind(self, test: TestT, n: Ints) -> Regions[TruthT]:
@@ -292,9 +292,13 @@ class Model(ABC, Generic[TestT, TruthT]):
     def bind_looks(self, test: TestT, looks: Looks) -> Regions[TruthT]:
         """The stopping regions for two or more looks, whose `stop_on` is set."""
 
-    def bind_all(self, tests: Sequence[TestT], n: Ints) -> Weighable[TruthT]:
+    def bind_all(self, tests: Sequence[TestT], n: Ints) -> HasProbabilities[TruthT]:
         """Many tests along a new first axis. Override it to share work between them."""
         return Stack([self.bind(test, n) for test in tests])
+
+    def bind_rows(self, tests: Sequence[TestT], which: Ints, n: Ints) -> HasProbabilities[TruthT]:
+        """A test of its own for each of a flat array of n: `which` holds its index."""
+        raise TypeError(checks.complaint("tests", tests, "tests on one count"))
 
     @abstractmethod
     def curve(self, test: TestT, n: int, truth: TruthT, null: TruthT) -> Curve:
@@ -308,7 +312,7 @@ class Model(ABC, Generic[TestT, TruthT]):
     def sample(
         self, test: TestT, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
     ) -> Iterator[NDArray[Any]]:
-        """Simulate `reps` studies under one of `Truth.items`: their outcomes at each look."""
+        """The outcomes at each look of `reps` studies, under one of `TrueParameter.items`."""
 
     def coverage(self, test: TestT, n: Ints, truth: TruthT) -> Floats:
         """P(the test's interval holds theta)."""
@@ -316,19 +320,19 @@ class Model(ABC, Generic[TestT, TruthT]):
 
 
 @dataclass(frozen=True)
-class Stack(Weighable[TruthT]):
+class Stack(HasProbabilities[TruthT]):
     """Several regions of one shape, along a new first axis."""
 
-    parts: Sequence[Weighable[TruthT]]
+    parts: Sequence[HasProbabilities[TruthT]]
 
-    def under(self, truth: TruthT) -> Mass:
+    def under(self, truth: TruthT) -> RegionProbabilities:
         masses = [part.under(truth) for part in self.parts]
         return _StackedMass(masses, max(mass.error for mass in masses))
 
 
 @dataclass(frozen=True)
-class _StackedMass(Mass):
-    masses: Sequence[Mass]
+class _StackedMass(RegionProbabilities):
+    masses: Sequence[RegionProbabilities]
     error: float = 0.0
 
     def of(self, region: Region) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from exactroc.numerics.arrays import Floats, Ints, Values
 Number: TypeAlias = float | Fraction
 
 
-def typed(value: Number) -> Fraction:
+def as_decimal_fraction(value: Number) -> Fraction:
     """The exact value that an argument means: 0.05 is 1/20."""
     return value if isinstance(value, Fraction) else _shortest_repr(float(value))
 
@@ -55,7 +55,7 @@ class Proportion(NamedTuple):
         return cls(top / bottom, (bottom - top) / bottom)
 
     @classmethod
-    def of_typed(cls, values: Floats) -> "Proportion":
+    def of_decimals(cls, values: Floats) -> "Proportion":
         """Floats, read as the decimals that were typed."""
         if not values.ndim:
             return cls(values, np.array(float(1 - Decimal(repr(float(values))))))

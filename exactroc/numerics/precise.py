@@ -37,7 +37,7 @@ def real(value: Precise) -> Any:
     return context().mpf(value)
 
 
-def alike(*values: Precise) -> tuple[Precise, ...]:
+def to_common_type(*values: Precise) -> tuple[Precise, ...]:
     """The values in one arithmetic: fractions if all of them are."""
     if all(isinstance(value, Fraction | int) for value in values):
         return values
@@ -46,7 +46,7 @@ def alike(*values: Precise) -> tuple[Precise, ...]:
 
 def compare(left: Precise, right: Precise) -> int:
     """The sign of left − right. Reals that agree to 100 digits tie."""
-    left, right = alike(left, right)
+    left, right = to_common_type(left, right)
     if left == right:
         return 0
     exact = isinstance(left, Fraction | int)

@@ -12,9 +12,9 @@ import numpy as np
 
 from exactroc.core import checks
 from exactroc.numerics.arrays import Floats, Ints, Values, exp, unwrap
+from exactroc.numerics.level_sets import LevelSets
 from exactroc.numerics.noncentral import BATCH, Likelihood
 from exactroc.numerics.quadrature import in_batches, log_integral
-from exactroc.numerics.terrain import Terrain
 
 _MAX_T, _MOST_BOUNDS = 1e6, 50_000
 _SPREAD = np.linspace(0, 1, 12)
@@ -22,7 +22,7 @@ _SPREAD = np.linspace(0, 1, 12)
 
 def _scaled_ratio(t: Any, n: Any, log_factor: Callable[[Floats, Floats], Floats]) -> Values:
     """factor(t, n) · exp(t²/2) / √n."""
-    t, n = checks.reals("t", t, -_MAX_T, _MAX_T), checks.wholes("n", n).astype(float)
+    t, n = checks.reals("t", t, -_MAX_T, _MAX_T), checks.integers("n", n).astype(float)
     checks.broadcast(t=t.shape, n=n.shape)
     return unwrap(exp(log_factor(t, n) + (t * t - np.log(n)) / 2))
 
@@ -88,7 +88,7 @@ def known_variance_cauchy_bf10(z: Any, n: Any) -> Values:
 def _largest(t: Any, df: Any, log_value: Callable[[Floats, Floats, Floats], Floats]) -> Values:
     """The maximum over λ ≥ 0 of value(λ, |t|, df), which is 1 at λ = 0."""
     t = np.abs(checks.reals("t", t, -_MAX_T, _MAX_T))
-    df = np.array(math.inf) if df is None else checks.wholes("df", df).astype(float)
+    df = np.array(math.inf) if df is None else checks.integers("df", df).astype(float)
     shape = checks.broadcast(t=t.shape, df=df.shape)
     if math.prod(shape) > _MOST_BOUNDS:
         raise ValueError(
@@ -104,7 +104,7 @@ def _largest(t: Any, df: Any, log_value: Callable[[Floats, Floats, Floats], Floa
         first = np.maximum(likelihood.centre - likelihood.reach, 0)[:, None]
         last = (likelihood.centre + likelihood.reach)[:, None]
         grid = first + (last - first) * _SPREAD**2 + 1e-7
-        return np.asarray(Terrain.survey(heights, grid).heights.max(axis=1, initial=0))
+        return np.asarray(LevelSets.survey(heights, grid).heights.max(axis=1, initial=0))
 
     columns = (np.broadcast_to(v, shape).ravel() for v in (t, df))
     return unwrap(exp(in_batches(batch, BATCH // 8, *columns)).reshape(shape))

@@ -11,10 +11,10 @@ from exactroc.core.decision import decisions_from
 from exactroc.core.families import Tunable
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import MAX_EFFECT
-from exactroc.ttest.evidence import Evidence
+from exactroc.ttest.engine.statistic import Evidence
 from exactroc.ttest.model import TModel
 
 MAX_T = 1e100
@@ -42,7 +42,7 @@ class TTest(Tunable):
     known_variance: bool
 
     def _check_design(self) -> None:
-        groups = checks.whole("groups", self.groups, 1, 2)
+        groups = checks.integer("groups", self.groups, 1, 2)
         ratio = checks.size_ratio(self.ratio, 1e-9, 1e9)
         if groups == 1 and ratio != 1:
             raise ValueError(checks.complaint("ratio", ratio, "1 unless groups=2"))
@@ -51,7 +51,7 @@ class TTest(Tunable):
 
     @cached_property
     def model(self) -> TModel:
-        return TModel(self.groups, typed(self.ratio), self.known_variance)
+        return TModel(self.groups, as_decimal_fraction(self.ratio), self.known_variance)
 
     @property
     @abstractmethod

@@ -63,7 +63,7 @@ class Design:
         least, most = self.n_range
         if isinstance(n, np.ndarray) and n.dtype == np.int64 and not n.ndim:
             n = int(n)  # which is checked far more quickly
-        return checks.wholes("n", n, least, most)
+        return checks.integers("n", n, least, most)
 
     def second_group(self, n: Ints) -> Ints:
         return -floor_of(-self.ratio, n)

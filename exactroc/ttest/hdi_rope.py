@@ -13,7 +13,7 @@ from exactroc.numerics.noncentral import BATCH
 from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import DEFAULT_PRIOR, checked_effect_prior
-from exactroc.ttest.posterior import Posterior, PosteriorEvidence
+from exactroc.ttest.hdi import Posterior, PosteriorEvidence
 from exactroc.ttest.rope import EffectRope
 
 

@@ -13,7 +13,7 @@ from exactroc.numerics.noncentral import BATCH, LOG_SQRT_2PI, Likelihood
 from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import is_symmetric, log_average
-from exactroc.ttest.evidence import Evidence
+from exactroc.ttest.engine.statistic import Evidence
 
 # The trapezoidal rule in log g errs by about exp(−π²/step), and each margin by less than 1e-12.
 _STEP, _LEFT_MARGIN, _RIGHT_MARGIN = 0.3, 4.3, 14.0

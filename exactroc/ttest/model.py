@@ -12,15 +12,15 @@ import numpy as np
 from exactroc.core import checks
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Curve, Model, Reach, Regions
+from exactroc.core.protocols import Curve, Model, Regions, SampleSizeLimits
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.ttest import sampler
-from exactroc.ttest.curve import trace
 from exactroc.ttest.design import Design
 from exactroc.ttest.effects import checked_effect_prior
-from exactroc.ttest.fixed import FixedRegions
-from exactroc.ttest.sequential.regions import SequentialRegions
-from exactroc.ttest.truth import Effect, FixedEffect, RandomEffect
+from exactroc.ttest.engine.curve import trace
+from exactroc.ttest.engine.fixed import FixedRegions
+from exactroc.ttest.engine.sequential.regions import SequentialRegions
+from exactroc.ttest.engine.truth import Effect, FixedEffect, RandomEffect
 
 if TYPE_CHECKING:
     from exactroc.ttest.base import TTest
@@ -47,10 +47,10 @@ class TModel(Design, Model["TTest", Effect]):
     def second_group_size(self, n: int) -> int | None:
         return int(self.second_group(np.array(n))) if self.groups == 2 else None
 
-    def reach(self, test: TTest) -> Reach:
+    def reach(self, test: TTest) -> SampleSizeLimits:
         least, most = self.n_range
         every = int(np.clip(_SECONDS_FOR_EVERY_N / test.evidence.seconds_per_n, 32, 1024))
-        return Reach(least, every, 4096, most)
+        return SampleSizeLimits(least, every, 4096, most)
 
     def bind(self, test: TTest, n: Ints) -> Regions[Effect]:
         return FixedRegions(test, self.checked(n))

@@ -80,9 +80,9 @@ def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
     >>> round(report.bf10, 3), report.decision
     (0.531, Decision.UNDECIDED)
     """
-    test, t, n1 = _checked_test(test), float(checks.number("t", t)), checks.whole("n1", n1)
+    test, t, n1 = _checked_test(test), float(checks.number("t", t)), checks.integer("n1", n1)
     if n2 is not None:
-        ratio = Fraction(checks.whole("n2", n2), n1)
+        ratio = Fraction(checks.integer("n2", n2), n1)
         test = dataclasses.replace(test, groups=2, ratio=ratio)  # type: ignore[type-var]
     sizes = test.model.sizes(test.model.checked([n1]))
     second = test.model.second_group_size(n1)

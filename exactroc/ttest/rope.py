@@ -6,7 +6,7 @@ from typing import Any
 
 from exactroc.core.families import Interval, RopeTest
 from exactroc.numerics.arrays import Floats, unwrap
-from exactroc.numerics.decimals import log_fraction, typed
+from exactroc.numerics.decimals import as_decimal_fraction, log_fraction
 from exactroc.ttest.base import TTest, check_effect_range
 from exactroc.ttest.design import Sizes
 
@@ -23,7 +23,7 @@ class EffectRope(RopeTest, TTest):
 
     @property
     def _accept_cut(self) -> float:
-        return -log_fraction(1 - typed(self.level_to_accept))
+        return -log_fraction(1 - as_decimal_fraction(self.level_to_accept))
 
     @abstractmethod
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:

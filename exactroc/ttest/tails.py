@@ -9,7 +9,7 @@ from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.noncentral import log_tail, upper_quantile
 from exactroc.ttest.design import Sizes
-from exactroc.ttest.evidence import Evidence
+from exactroc.ttest.engine.statistic import Evidence
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from exactroc.core import checks
 from exactroc.core.decision import decisions_from
 from exactroc.core.families import Tunable
 from exactroc.numerics.arrays import Floats, Ints, Values, exp
-from exactroc.numerics.decimals import Number, typed
-from exactroc.twoarm.evidence import Evidence
-from exactroc.twoarm.lattice import Arms
+from exactroc.numerics.decimals import Number, as_decimal_fraction
+from exactroc.twoarm.engine.edges import DECISIONS, Rule
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import Evidence
 from exactroc.twoarm.model import TwoArms
-from exactroc.twoarm.rule import DECISIONS, Rule
 
 
 class Limits(NamedTuple):
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     diagonals: int = 500_001  # the most that one search may follow
     tables: int = 4 * 10**6  # the most that may be scored one by one
     summed_n: int = 10**10  # over the different sizes, or the looks, of one call
-    pace: float = 1  # the cost of finding edges, against Fisher's test
+    relative_cost: float = 1  # the cost of finding edges, against Fisher's test
 
 
 class TwoArmTest(Tunable):
@@ -46,7 +46,7 @@ class TwoArmTest(Tunable):
 
     @property
     def model(self) -> TwoArms:
-        return TwoArms(typed(self.ratio))
+        return TwoArms(as_decimal_fraction(self.ratio))
 
     @property
     def default_null(self) -> Number | None:
@@ -60,7 +60,7 @@ class TwoArmTest(Tunable):
 
     @property
     def _largest_n(self) -> int:
-        return math.floor(self._limits.arm / max(typed(self.ratio), Fraction(1)))
+        return math.floor(self._limits.arm / max(as_decimal_fraction(self.ratio), Fraction(1)))
 
     @abstractmethod
     def _evidence(self, arms: Arms) -> Evidence: ...
@@ -81,7 +81,7 @@ class TwoArmTest(Tunable):
         values: tuple[int, ...] = (),
     ) -> NDArray[Any]:
         """Check the data, and apply `work` to the distinct tables of each n."""
-        counts, sizes = checks.wholes("y", y, 0), checks.wholes("n", n)
+        counts, sizes = checks.integers("y", y, 0), checks.integers("n", n)
         if counts.shape[-1:] != (2,):
             raise ValueError(checks.complaint("y", y, "a pair (y1, y2), or an array of pairs"))
         if counts.ndim == 1:

@@ -12,10 +12,10 @@ from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number
 from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
-from exactroc.twoarm.evidence import BOTH, LOWER, SIDES, UPPER, Evidence
-from exactroc.twoarm.lattice import Arms
-from exactroc.twoarm.posterior import AgainstCommon, Directional, checked_priors
-from exactroc.twoarm.rule import Cut, Rule
+from exactroc.twoarm.engine.edges import Cut, Rule
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import BOTH, LOWER, SIDES, UPPER, Evidence
+from exactroc.twoarm.priors import AgainstCommon, Directional, checked_priors
 
 _DIRECTIONS: dict[object, int] = {(-1, 0): UPPER, (0, 1): LOWER}
 
@@ -98,7 +98,9 @@ class BayesFactor(BayesianTest, BayesFactorTest):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(every=1000, pace=1 if self.null or SIDES[self.alternative] != BOTH else 0.5)
+        return Limits(
+            every=1000, relative_cost=1 if self.null or SIDES[self.alternative] != BOTH else 0.5
+        )
 
     @cached_property
     def _common(self) -> Marginal:

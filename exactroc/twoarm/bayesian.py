@@ -6,9 +6,9 @@ from exactroc.core.densities import Beta
 from exactroc.core.priors import Prior
 from exactroc.numerics.arrays import Ints, Values, exp, unwrap
 from exactroc.twoarm.base import TwoArmTest
-from exactroc.twoarm.evidence import UPPER
-from exactroc.twoarm.lattice import Arms
-from exactroc.twoarm.posterior import Priors
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import UPPER
+from exactroc.twoarm.priors import Priors
 
 UNIFORM = Beta(1, 1)
 

@@ -14,8 +14,15 @@ from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
-from exactroc.twoarm.evidence import BOTH, EdgeEvidence, Evidence, Scored, normal_guess, z_of
-from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import (
+    BOTH,
+    EdgeEvidence,
+    Evidence,
+    Scored,
+    normal_guess,
+    z_of,
+)
 from exactroc.twoarm.pooled_z import NormalEvidence
 from exactroc.twoarm.rope import DifferenceRopeTest
 
@@ -130,7 +137,7 @@ class CIRope(DifferenceRopeTest):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(every=2000, pace=0.2)
+        return Limits(every=2000, relative_cost=0.2)
 
     def _against(self, arms: Arms, edge: Fraction) -> Evidence:
         return Newcombe(arms, BOTH, edge)

@@ -12,7 +12,14 @@ from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides, precise_tails
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import first_passing
-from exactroc.twoarm.evidence import UPPER, Evidence, Scored, normal_guess, rounding, z_of_odds
+from exactroc.twoarm.engine.statistic import (
+    UPPER,
+    Evidence,
+    Scored,
+    normal_guess,
+    rounding,
+    z_of_odds,
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Tail(Conditional):
         if self.mid and self.balanced(y1, y2):
             return Fraction(1)
         tails = (precise_tails(y1 + step, total, n1, n2) for step in self._steps())
-        sides = precise.alike(*(side for pair in tails for side in pair))
+        sides = precise.to_common_type(*(side for pair in tails for side in pair))
         return sum(sides[0::2]) / sum(sides[1::2])
 
     def evaluate(self, y1: Ints, y2: Ints) -> Scored:
@@ -137,7 +144,7 @@ class MinimumLikelihood(Conditional):
     def precise(self, y1: int, y2: int) -> Precise:
         start, stop = (int(end[0]) for end in self._body(np.array([y1]), np.array([y2])))
         below = precise_tails(start, y1 + y2, *self.arms)[0]
-        return 1 / sum(precise.alike(below, precise_tails(stop, y1 + y2, *self.arms)[1]))
+        return 1 / sum(precise.to_common_type(below, precise_tails(stop, y1 + y2, *self.arms)[1]))
 
     def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
         return np.maximum(score, 0)

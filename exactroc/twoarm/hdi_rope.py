@@ -16,9 +16,9 @@ from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
-from exactroc.twoarm.evidence import BOTH, EdgeEvidence, Evidence, Scored, rounding, z_of
-from exactroc.twoarm.lattice import Arms
-from exactroc.twoarm.posterior import PosteriorEvidence, Priors, checked_priors
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import BOTH, EdgeEvidence, Evidence, Scored, rounding, z_of
+from exactroc.twoarm.priors import PosteriorEvidence, Priors, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
 
 
@@ -117,7 +117,9 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(arm=10**6, every=80, diagonals=12_001, tables=401**2, summed_n=10**7, pace=40)
+        return Limits(
+            arm=10**6, every=80, diagonals=12_001, tables=401**2, summed_n=10**7, relative_cost=40
+        )
 
     def _against(self, arms: Arms, edge: Fraction) -> Evidence:
         return LessDense(arms, BOTH, self._priors, edge)

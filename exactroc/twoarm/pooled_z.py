@@ -11,7 +11,15 @@ from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.precise import Precise
-from exactroc.twoarm.evidence import BOTH, UPPER, Evidence, Scored, normal_guess, z_of, z_of_odds
+from exactroc.twoarm.engine.statistic import (
+    BOTH,
+    UPPER,
+    Evidence,
+    Scored,
+    normal_guess,
+    z_of,
+    z_of_odds,
+)
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ from typing import Any
 from exactroc.core import checks
 from exactroc.core.families import PValueTest
 from exactroc.numerics.arrays import Values, unwrap
-from exactroc.numerics.decimals import Number, typed
+from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.twoarm.base import Limits, TwoArmTest
 from exactroc.twoarm.conditional import MinimumLikelihood, Tail, TwoSidedMidP
-from exactroc.twoarm.evidence import BOTH, SIDES, Evidence
-from exactroc.twoarm.lattice import Arms
+from exactroc.twoarm.engine.edges import Rule
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import BOTH, SIDES, Evidence
 from exactroc.twoarm.pooled_z import PooledZ
-from exactroc.twoarm.rule import Rule
 from exactroc.twoarm.unconditional import Unconditional, critical_bound
 
-_UNCONDITIONAL = Limits(arm=10_000, every=400, tables=501**2, summed_n=5 * 10**6, pace=6)
+_UNCONDITIONAL = Limits(arm=10_000, every=400, tables=501**2, summed_n=5 * 10**6, relative_cost=6)
 _LIMITS = {
     "fisher": Limits(),
     "midp": Limits(),
-    "chi2": Limits(every=3000, pace=0.1),
+    "chi2": Limits(every=3000, relative_cost=0.1),
     "barnard": _UNCONDITIONAL,
     "boschloo": _UNCONDITIONAL,
 }
@@ -91,7 +91,7 @@ class PValue(TwoArmTest, PValueTest):
         return statistic
 
     def _rule(self, arms: Arms) -> Rule:
-        evidence, alpha = self._evidence(arms), typed(self.alpha)
+        evidence, alpha = self._evidence(arms), as_decimal_fraction(self.alpha)
         if isinstance(evidence, Unconditional):
             return Rule.reject_or_accept(evidence, critical_bound(evidence, alpha))
         return Rule.reject_or_accept(evidence, 1 / alpha)

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
-from exactroc.twoarm.evidence import Evidence
+from exactroc.twoarm.engine.statistic import Evidence
 
 _SECONDS_FOR_TIES = 4  # by the evidence's own estimate, so that no result depends on a clock
 

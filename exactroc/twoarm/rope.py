@@ -9,13 +9,13 @@ import numpy as np
 
 from exactroc.core.families import Interval, RopeTest
 from exactroc.numerics.arrays import Floats, Ints, unwrap
-from exactroc.numerics.decimals import typed
+from exactroc.numerics.decimals import as_decimal_fraction
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.base import TwoArmTest
-from exactroc.twoarm.evidence import BOTH, LOWER, UPPER, Evidence, Scored
-from exactroc.twoarm.lattice import Arms
-from exactroc.twoarm.rule import Cut, Rule
-from exactroc.twoarm.symmetry import Symmetry
+from exactroc.twoarm.engine.edges import Cut, Rule
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.statistic import BOTH, LOWER, UPPER, Evidence, Scored
+from exactroc.twoarm.engine.symmetry import Symmetry
 
 
 @dataclass(frozen=True)
@@ -75,14 +75,16 @@ class DifferenceRopeTest(TwoArmTest, RopeTest):
         return Interval(*map(unwrap, self._on_data(self._interval, y, n, (2,))))
 
     def _evidence(self, arms: Arms) -> Evidence:
-        low, high = map(typed, self.rope)
+        low, high = map(as_decimal_fraction, self.rope)
         at_low, at_high = (self._against(arms, e) if abs(e) < 1 else None for e in (low, high))
         middle = self._against(arms, Fraction(0))
         return OutsideRope(arms, BOTH, at_low, at_high, middle, centred=low == -high)
 
     def _rule(self, arms: Arms) -> Rule:
-        low, high = map(typed, self.rope)
-        reject, accept = (1 / (1 - typed(level)) for level in (self.level, self.level_to_accept))
+        low, high = map(as_decimal_fraction, self.rope)
+        reject, accept = (
+            1 / (1 - as_decimal_fraction(level)) for level in (self.level, self.level_to_accept)
+        )
         at_low, at_high = self._against(arms, low), self._against(arms, high)
         lower = Cut(at_low, LOWER, reject if low > -1 else None, strict=True)
         upper = Cut(at_high, UPPER, reject if high < 1 else None, strict=True)

@@ -20,10 +20,10 @@ from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides
 from exactroc.numerics.precise import Precise
-from exactroc.twoarm.evidence import Evidence, Scored
-from exactroc.twoarm.lattice import Arms, integers, runs
+from exactroc.twoarm.engine.edges import Rule
+from exactroc.twoarm.engine.lattice import Arms, integers, runs
+from exactroc.twoarm.engine.statistic import Evidence, Scored
 from exactroc.twoarm.ranking import rank
-from exactroc.twoarm.rule import Rule
 
 _SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
 _COEFFICIENTS_AT_ONCE = 1 << 19

@@ -101,7 +101,7 @@ def require(sheet: Sheet, key: str, values: Floats, good: Bools, allowed: str) -
     sheet.refuse(row, f"{key} must be {allowed}, got {shown}")
 
 
-def wholes(sheet: Sheet, key: str, low: int = 1) -> Ints:
+def integers(sheet: Sheet, key: str, low: int = 1) -> Ints:
     values = numbers(sheet, key)
     good = (values >= low) & (values <= checks.MAX_N) & (values == np.floor(values))
     require(sheet, key, values, good, f"a whole number from {low} to {checks.MAX_N:,}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactroc.binomial.probability import between
+from exactroc.binomial.engine.probability import between
 from exactroc.numerics.arrays import Bools, Floats, Ints, in_chunks
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.search import first_passing

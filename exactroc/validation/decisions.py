@@ -15,6 +15,7 @@ from exactroc.analysis.rates import rates
 from exactroc.core import checks
 from exactroc.core.decision import Decision, ask_rule
 from exactroc.core.display import Summary
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table
 from exactroc.numerics.arrays import Bools, Floats, Ints, unwrap
@@ -23,7 +24,6 @@ from exactroc.numerics.decimals import Proportion
 from exactroc.plot import charts
 from exactroc.plot.style import axes
 from exactroc.validation.mistakes import Mistake, mistakes_across
-from exactroc.validation.progress import tracked
 from exactroc.validation.report import Check
 from exactroc.validation.sheet import Sheet
 
@@ -231,7 +231,7 @@ def check_decisions(rule: Callable[[Any, int], Any], test: Test, n: Any) -> Deci
     """
     if not callable(rule):
         raise TypeError(checks.complaint("rule", rule, "a function of (y, n)"))
-    sizes = np.unique(checks.wholes("n", n, 1, checks.MAX_ENUMERATED_N))
+    sizes = np.unique(checks.integers("n", n, 1, checks.MAX_ENUMERATED_N))
     allowed = f"one or more sizes with at most {_MOST_OUTCOMES:,} outcomes in all"
     shapes, outcomes = [], int(sizes.sum())
     for size in sizes.tolist() if outcomes <= _MOST_OUTCOMES else []:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.evidence import Evidence
+from exactroc.binomial.engine.statistic import Evidence
 from exactroc.binomial.hdi_rope import HDIRope
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.tails import HALF, ExactTail, PosteriorTail, ScoreTail, Tail
 from exactroc.numerics.arrays import Floats, Ints, Values
-from exactroc.numerics.decimals import typed
+from exactroc.numerics.decimals import as_decimal_fraction
 from exactroc.numerics.precise import Precise, real
 
 
@@ -47,7 +47,7 @@ class MisreadPValue(PValue):
 
     @cached_property
     def _tails(self) -> tuple[Evidence | None, Evidence | None]:
-        null = typed(self.null)
+        null = as_decimal_fraction(self.null)
         lower, upper = (
             kind(theta, share) if share else None
             for kind, theta, share in zip(self.kinds, (1 - null, null), self.shares, strict=True)

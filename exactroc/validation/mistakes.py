@@ -16,7 +16,7 @@ from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta
 from exactroc.core.families import BayesFactorTest, PValueTest, RopeTest
 from exactroc.core.protocols import Test
-from exactroc.numerics.decimals import exp_fraction, typed
+from exactroc.numerics.decimals import as_decimal_fraction, exp_fraction
 from exactroc.validation.faulty import CorrectedScoreTail, EqualTailedRope, MisreadPValue, OpenTail
 
 # Moves a threshold past a tie, and past nothing else.
@@ -73,7 +73,7 @@ def _of_sides(test: PValueTest | BayesFactorTest) -> Candidates:
 
 
 def _of_pvalue(test: PValueTest) -> Candidates:
-    alpha = typed(test.alpha)
+    alpha = as_decimal_fraction(test.alpha)
     yield "< for ≤: p = alpha does not reject", _changed(test, alpha=alpha / _HAIR)
     yield _NEGATED, _changed(test)
     if test.alternative == "two-sided":
@@ -135,7 +135,7 @@ def _of_rope(test: RopeTest) -> Candidates:
             yield f"{method.title()} for {test.method.title()}", _changed(test, method=method)
     if isinstance(test, HDIRope):
         yield "an equal-tailed interval for the HDI", _recast(EqualTailedRope, test)
-    level, to_accept = typed(test.level), typed(test.level_to_accept)
+    level, to_accept = as_decimal_fraction(test.level), as_decimal_fraction(test.level_to_accept)
     narrow = _changed(test, level=2 * level - 1, accept_level=2 * to_accept - 1)
     yield "90% for 95%: the interval leaves 1 − level in each tail", narrow
     wide = _changed(test, level=(1 + level) / 2, accept_level=(1 + to_accept) / 2)

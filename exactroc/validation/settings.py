@@ -81,7 +81,7 @@ def read_settings(sheet: Sheet, other_keys: list[str]) -> Settings:
         meanings = {option: index for index, option in enumerate(options)} | aliases
         return cells.words(sheet, key, meanings, "one of " + ", ".join(filter(None, options)))
 
-    method, n = choices("method", METHODS, bayesfactor=1), cells.wholes(sheet, "n")
+    method, n = choices("method", METHODS, bayesfactor=1), cells.integers(sheet, "n")
     columns: list[Any] = [
         method,
         choices("variant", _VARIANTS),

@@ -9,12 +9,12 @@ from exactroc.analysis.plans import checked_test, listed_plans
 from exactroc.analysis.rates import rates
 from exactroc.core import checks
 from exactroc.core.looks import Looks
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import Test
 from exactroc.core.table import column, show
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.validation.counts import Counts
 from exactroc.validation.mistakes import Mistake
-from exactroc.validation.progress import tracked
 from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
 
 _MOST_CELLS = 10**6
@@ -45,7 +45,7 @@ def _count(run: Callable[..., Any], n: Any, theta: Any, reps: int, rng: Any) -> 
         error.add_note(f"raised by {call}")
         raise
     try:
-        return checks.whole("its result", count, 0, reps)
+        return checks.integer("its result", count, 0, reps)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{call} must give the number of rejections: {error}") from None
 
@@ -95,7 +95,7 @@ def check_simulation(
     if not callable(run):
         raise TypeError(checks.complaint("run", run, "a function of (n, theta, reps, rng)"))
     truths, plans = checked_test(test).model.truths(theta), listed_plans(n)
-    reps, generator = checks.whole("reps", reps), checks.generator(rng)
+    reps, generator = checks.integer("reps", reps), checks.generator(rng)
     false_alarm = checked_false_alarm(false_alarm)
     ns = column(m for plan in plans for m in ([plan] if isinstance(plan, Looks) else plan.tolist()))
     thetas = column(item for truth in truths for item in truth.items())

@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.analysis.plans import by_look, total
-from exactroc.binomial.edges import EdgeRegions, Paired
+from exactroc.analysis.plans import rates_by_row
 from exactroc.binomial.effect_size import theta_from_h
-from exactroc.binomial.truth import checked_truth
+from exactroc.binomial.engine.truth import checked_truth
 from exactroc.core import checks
 from exactroc.core.decision import Decision
+from exactroc.core.progress import tracked
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.validation import cells
 from exactroc.validation.counts import Counts
 from exactroc.validation.decisions import Answers, DecisionCheck, judge_decisions
 from exactroc.validation.mistakes import Mistake
-from exactroc.validation.progress import tracked
 from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
 from exactroc.validation.settings import METHODS, Settings, count_rows, read_settings
 from exactroc.validation.sheet import Sheet, read_sheet
@@ -65,7 +64,7 @@ def _thetas(sheet: Sheet, settings: Settings) -> Floats:
 
 
 def _counts(sheet: Sheet, assumed: list[str]) -> tuple[Counts, Floats]:
-    reps = cells.wholes(sheet, "reps")
+    reps = cells.integers(sheet, "reps")
     count, rate = cells.numbers(sheet, "rejections"), cells.numbers(sheet, "rate")
     from_rate = np.isnan(count) & (sheet.find("rate") is not None)
     good = (count >= 0) & (count <= reps) & (count == np.floor(count))
@@ -96,9 +95,9 @@ def _check_rate_table(sheet: Sheet, false_alarm: float, independent: bool) -> Ra
     counts, observed = _counts(sheet, settings.assumed)
 
     def rates_of(tests: Sequence[Mistake], which: Ints, rows: Ints) -> Floats:
-        regions = EdgeRegions(Paired([mistake.test for mistake in tests], which), n[rows])
         decision = Decision.ACCEPT if tests[which[0]].reversed else Decision.REJECT
-        return total(by_look(regions.under(checked_truth(theta[rows])), decision))
+        listed, truth = [mistake.test for mistake in tests], checked_truth(theta[rows])
+        return rates_by_row(listed, which, n[rows], truth, decision)
 
     intended, exact = list(map(Mistake, settings.tests)), np.empty(n.size)
     batches = np.array_split(np.lexsort((n, settings.which)), -(-n.size // _BATCH))
@@ -114,7 +113,7 @@ def _check_rate_table(sheet: Sheet, false_alarm: float, independent: bool) -> Ra
 
 def _check_decision_table(sheet: Sheet) -> DecisionCheck:
     settings = read_settings(sheet, ["y", "decision"])
-    n, y = settings.n, cells.wholes(sheet, "y", 0)
+    n, y = settings.n, cells.integers(sheet, "y", 0)
     cells.require(sheet, "y", y.astype(float), y <= n, "at most the row's n")
     allowed = "reject, accept or undecided; 1, -1 or 0; or TRUE or FALSE"
     words = cells.words(sheet, "decision", _DECISION_WORDS, allowed)

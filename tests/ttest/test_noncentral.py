@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from exactroc.numerics import hermite, intervals, noncentral
+from exactroc.numerics.level_sets import LevelSets
 from exactroc.numerics.quadrature import log_integral
-from exactroc.numerics.terrain import Terrain
 from tests.ttest import reference as ref
 
 
@@ -77,7 +77,7 @@ def test_quadrature_refuses_noise():
 
 
 def test_terrain_finds_peaks_between_its_knots():
-    terrain = Terrain.survey(lambda x, rows: np.sin(x), np.arange(10.0)[None])
+    terrain = LevelSets.survey(lambda x, rows: np.sin(x), np.arange(10.0)[None])
     low = np.arcsin(0.9999)
     wanted = [low, np.pi - low, 2 * np.pi + low, 3 * np.pi - low]
     np.testing.assert_allclose(terrain.above(np.array([0.9999]), np.array([0]))[0, :4], wanted)

@@ -10,8 +10,8 @@ from scipy import special, stats
 
 import exactroc as er
 from exactroc import Decision, ttest
-from exactroc.ttest.sequential import regions as engine
-from exactroc.ttest.sequential.panels import Resolution
+from exactroc.ttest.engine.sequential import regions as engine
+from exactroc.ttest.engine.sequential.panels import Resolution
 from tests.ttest import reference as ref
 from tests.ttest.cases import assert_simulation_agrees, cases, random_case
 

@@ -11,8 +11,8 @@ from scipy import stats
 import exactroc as er
 from benchmarks import rules
 from benchmarks.checker import Study
+from exactroc.core import progress
 from exactroc.testing import assert_rates, assert_simulation
-from exactroc.validation import progress
 from exactroc.validation.counts import Counts, cell_pvalues, passing_counts, pooled_pvalue
 
 

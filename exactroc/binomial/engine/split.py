@@ -1,0 +1,131 @@
+"""One sample size's regions, as sets of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactroc.binomial.engine.truth import checked_truth
+from exactroc.core import checks
+from exactroc.core.decision import REJECTION, Region
+from exactroc.core.protocols import OutcomeSet, Split
+from exactroc.core.table import Table
+from exactroc.numerics.arrays import Ints
+from exactroc.plot import charts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The outcomes first..stop − 1, and their region.
+Run: TypeAlias = tuple[int, int, Region]
+
+_MOST_DRAWN = 2000
+
+
+class Counts(OutcomeSet, Set[int]):
+    """A set of counts, held as ranges. It iterates in order and compares with any set."""
+
+    def __init__(self, stretches: Iterable[tuple[int, int]]) -> None:
+        self.ranges: list[range] = []
+        for first, stop in stretches:
+            if self.ranges and self.ranges[-1].stop == first:
+                first = self.ranges.pop().start
+            self.ranges.append(range(first, stop))
+
+    @classmethod
+    def _from_iterable(cls, outcomes: Iterable[Any]) -> frozenset[Any]:
+        return frozenset(outcomes)
+
+    def __contains__(self, outcome: object) -> bool:
+        if not isinstance(outcome, Real) or not float(outcome).is_integer():
+            return False
+        return any(int(float(outcome)) in stretch for stretch in self.ranges)
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self.ranges)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.ranges))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        """Without this, numpy takes a set for one object, and `np.isin` finds nothing in it."""
+        checks.integer("the number of outcomes", len(self), 0, checks.MAX_CELLS)
+        return np.fromiter(self, dtype=dtype or np.int64, count=len(self))
+
+    def __eq__(self, other: object) -> bool:
+        return self.ranges == other.ranges if isinstance(other, Counts) else super().__eq__(other)
+
+    @property
+    def extent(self) -> float:
+        return len(self)
+
+    def __repr__(self) -> str:
+        words = [f"{r[0]}..{r[-1]}" if len(r) > 1 else str(r[0]) for r in self.ranges[:12]]
+        return ", ".join(words + ["..."] * (len(self.ranges) > 12)) or "none"
+
+
+@dataclass(frozen=True)
+class CountSplit(Split):
+    test: Any
+    n: int
+    runs: tuple[Run, ...]
+
+    def outcomes(self, *regions: Region) -> Counts:
+        return Counts((first, stop) for first, stop, region in self.runs if region in regions)
+
+    def edges(self) -> dict[str, Any]:
+        lower, accept, upper = (
+            self.outcomes(region).ranges
+            for region in (Region.REJECT_LOWER, Region.ACCEPT, Region.REJECT_UPPER)
+        )
+        return {
+            "lower_max": lower[-1][-1] if lower else None,
+            "accept_min": accept[0][0] if accept else None,
+            "accept_max": accept[-1][-1] if accept else None,
+            "upper_min": upper[0][0] if upper else None,
+        }
+
+    def disagreement(self, other: CountSplit) -> Counts:
+        mine, theirs = (
+            {end for r in split.outcomes(*REJECTION).ranges for end in (r.start, r.stop)}
+            for split in (self, other)
+        )
+        flips = sorted(mine ^ theirs)
+        return Counts(zip(flips[::2], flips[1::2], strict=True))
+
+    def _decisions_at(self, y: Ints) -> Ints:
+        codes = np.array([int(region.decision) for _, _, region in self.runs])
+        return np.asarray(codes[np.searchsorted([run[1] for run in self.runs], y, side="right")])
+
+    def _every_outcome(self) -> Ints:
+        if self.n > checks.MAX_ENUMERATED_N:
+            allowed = f"at most {checks.MAX_ENUMERATED_N:,} for an array over every y"
+            raise ValueError(checks.complaint("n", self.n, allowed))
+        return np.arange(self.n + 1)
+
+    def decisions(self) -> NDArray[Any]:
+        return self._decisions_at(self._every_outcome())
+
+    def table(self) -> Table:
+        y = self._every_outcome()
+        evidence = self.test._evidence_column(y, np.broadcast_to(self.n, y.shape))
+        return Table({"y": y, "evidence": evidence, "decision": self._decisions_at(y)})
+
+    def draw(self, ax: Axes) -> None:
+        null_range = self.test.null_range or (0.5, 0.5)
+        null, n = float(sum(null_range)) / 2, self.n
+        first, last = 0, n
+        if n > 100:  # zoom in on the edges and on the null's bulk
+            marks = [n * null, *(run[0] for run in self.runs[1:])]
+            margin = 4 * np.sqrt(n * null * (1 - null)) + 4
+            first, last = max(0, int(min(marks) - margin)), min(n, int(max(marks) + margin))
+        y = np.unique(np.linspace(first, last, _MOST_DRAWN).round().astype(np.int64))
+        height = np.exp(checked_truth(null).log_pmf(y, n))
+        labels = f"Successes y of n = {n:,}", f"P(y | θ = {null:.4g})"
+        charts.decided_distribution(ax, y, height, self._decisions_at(y), *labels)

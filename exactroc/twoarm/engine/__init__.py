@@ -1,0 +1,1 @@
+"""The mathematics of two arms: edges along diagonals, windows of tables, and their paths."""

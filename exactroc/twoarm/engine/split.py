@@ -1,0 +1,156 @@
+"""One look's regions, as sets of tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactroc.core import checks
+from exactroc.core.decision import REJECTION, Region
+from exactroc.core.protocols import OutcomeSet, Split
+from exactroc.core.table import Table
+from exactroc.numerics.arrays import Ints
+from exactroc.plot.maps import decision_map
+from exactroc.twoarm.engine.layout import Layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_DRAWN = 801  # counts along each axis
+_QUICK_DIAGONALS = 40_000  # at the pace of Fisher's test
+
+
+class Tables(OutcomeSet, Set[tuple[int, int]]):
+    """A lazy set of pairs (y1, y2). It iterates by total and then by y1.
+
+    `runs` gives the starts and the stops in y1 of its runs, on each diagonal of a range.
+    """
+
+    def __init__(self, layout: Layout, runs: Callable[[range], tuple[Ints, Ints]]) -> None:
+        self._layout, self._runs = layout, runs
+
+    @classmethod
+    def _from_iterable(cls, outcomes: Any) -> frozenset[Any]:
+        return frozenset(outcomes)
+
+    @property
+    def _quick(self) -> bool:
+        return (
+            self._layout.arms.total * max(self._layout.test._limits.relative_cost, 1)
+            <= _QUICK_DIAGONALS
+        )
+
+    @cached_property
+    def _all_runs(self) -> tuple[Ints, Ints]:
+        return self._runs(self._layout.arms.totals)
+
+    def __contains__(self, outcome: object) -> bool:
+        try:
+            y1, y2 = checks.integers("outcome", outcome, 0).tolist()
+            inside = y1 <= self._layout.arms.n1 and y2 <= self._layout.arms.n2
+        except (TypeError, ValueError):
+            return False
+        if not inside:
+            return False
+        if self._quick:  # find every edge once, for the questions that follow
+            starts, stops = (ends[:, y1 + y2] for ends in self._all_runs)
+        else:
+            starts, stops = self._runs(range(y1 + y2, y1 + y2 + 1))
+        return bool(np.any((starts <= y1) & (y1 < stops)))
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        for total, ends in enumerate(zip(*(v.T.tolist() for v in self._all_runs), strict=True)):
+            for start, stop in zip(*ends, strict=True):
+                yield from ((y1, total - y1) for y1 in range(start, stop))
+
+    def __len__(self) -> int:
+        starts, stops = self._all_runs
+        return int((stops - starts).sum())
+
+    @property
+    def extent(self) -> float:
+        return len(self)
+
+    def extreme(self, sign: int) -> tuple[int, int] | None:
+        """The table with the largest observed difference, or with sign −1 the smallest."""
+        (starts, stops), (n1, n2) = self._all_runs, self._layout.arms
+        run, totals = np.nonzero(starts < stops)
+        if not run.size:
+            return None
+        y1 = (stops - 1 if sign > 0 else starts)[run, totals]
+        best = np.argmax(sign * (y1 * n2 - (totals - y1) * n1))
+        return int(y1[best]), int(totals[best] - y1[best])
+
+    def __repr__(self) -> str:
+        arms = self._layout.arms
+        if not self._quick:
+            return f"some of {arms.tables:,} tables"
+        if len(self) <= 6:
+            return ", ".join(map(str, self)) or "none"
+        return f"{len(self):,} of {arms.tables:,} tables"
+
+
+@dataclass(frozen=True)
+class TableSplit(Split):
+    layout: Layout
+    regions: Sequence[Region]  # of each zone
+
+    def _runs(self, regions: Sequence[Region], totals: range) -> tuple[Ints, Ints]:
+        chosen, edges = [region in regions for region in self.regions], self.layout.edges(totals)
+        return edges[:-1][chosen], edges[1:][chosen]
+
+    def outcomes(self, *regions: Region) -> Tables:
+        return Tables(self.layout, partial(self._runs, regions))
+
+    def edges(self) -> dict[str, Any]:
+        """Tables, ordered by their observed difference y1/n1 − y2/n2."""
+        accept = self.outcomes(Region.ACCEPT)
+        return {
+            "lower_max": self.outcomes(Region.REJECT_LOWER).extreme(1),
+            "accept_min": accept.extreme(-1),
+            "accept_max": accept.extreme(1),
+            "upper_min": self.outcomes(Region.REJECT_UPPER).extreme(-1),
+        }
+
+    def _differing_runs(self, other: TableSplit, totals: range) -> tuple[Ints, Ints]:
+        flips = np.sort(
+            np.vstack([*self._runs(REJECTION, totals), *other._runs(REJECTION, totals)]), 0
+        )
+        return flips[0::2], flips[1::2]
+
+    def disagreement(self, other: TableSplit) -> Tables:
+        return Tables(self.layout, partial(self._differing_runs, other))
+
+    @property
+    def _codes(self) -> NDArray[np.int8]:
+        return np.array([int(region.decision) for region in self.regions], dtype=np.int8)
+
+    def _check_tables(self, most: int) -> None:
+        if self.layout.arms.tables > most:
+            allowed = f"small enough for at most {most:,} tables, to list them all"
+            raise ValueError(checks.complaint("n", self.layout.arms.n1, allowed))
+
+    def decisions(self) -> NDArray[Any]:
+        """Indexed by [y1, y2]."""
+        self._check_tables(checks.MAX_CELLS)
+        zones = self.layout.zones(*(range(n + 1) for n in self.layout.arms))
+        return np.asarray(self._codes[zones], dtype=np.int64)
+
+    def table(self) -> Table:
+        self._check_tables(self.layout.test._limits.tables)
+        decisions = self.decisions()
+        y1, y2 = np.indices(decisions.shape).reshape(2, -1)
+        evidence = self.layout.test._evidence_column(self.layout.arms, y1, y2)
+        return Table({"y1": y1, "y2": y2, "evidence": evidence, "decision": decisions.ravel()})
+
+    def draw(self, ax: Axes) -> None:
+        n1, n2 = self.layout.arms
+        y1, y2 = (np.linspace(0, n, min(n + 1, _MOST_DRAWN)).round().astype(int) for n in (n1, n2))
+        edges = self.layout.edges()[1:5, y1[:, None] + y2]
+        labels = f"Successes y2 of {n2:,} in arm 2", f"Successes y1 of {n1:,} in arm 1"
+        decision_map(ax, self._codes[(y1[:, None] >= edges).sum(axis=0)], (n2, n1), *labels)
