@@ -3,14 +3,16 @@
 import math
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
 
 import numpy as np
 from scipy import special
 
 from exactroc.core import checks
 from exactroc.core.priors import Density
+from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Values, log
-from exactroc.numerics.beta import log_beta_between, log_kernel
+from exactroc.numerics.beta import beta_quantile_of_log, log_beta_between, log_beta_cdf, log_kernel
 from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
@@ -51,12 +53,30 @@ class Beta(Density):
         ends = Proportion.of(first), Proportion.of(last)
         return float(log_beta_between(float(self.a), float(self.b), *ends, float(last - first)))
 
+    def fine_log_mass(self, low: Number, high: Number) -> Number:
+        rough = self.log_mass(low, high)
+        if rough > -1e3:
+            return rough
+        a, b, first, last = map(as_decimal_fraction, (self.a, self.b, low, high))
+        if first > a / (a + b):  # subtract small tails
+            a, b, first, last = b, a, 1 - last, 1 - first
+        mass = precise.real(precise.beta_cdf(a, b, last)) - precise.real(
+            precise.beta_cdf(a, b, first)
+        )
+        return Fraction(rough) + Fraction(float(precise.context().log(mass) - rough))
+
     def draw_between(self, low: float, high: float, uniform: Floats) -> Floats:
         a, b = float(self.a), float(self.b)
-        if low > a / (a + b):  # upper tails keep their digits when mirrored
-            return 1 - Beta(b, a).draw_between(1 - high, 1 - low, uniform)
-        first, last = special.betainc(a, b, [low, high])
-        return np.asarray(special.betaincinv(a, b, first + uniform * (last - first)))
+        ends = Proportion.of_decimals(np.array([low, high]))
+        # Each draw's two tails, in logs. It is found from the smaller, which keeps its digits.
+        below, above = (
+            np.logaddexp(np.log1p(-uniform) + at_low, log(uniform) + at_high)
+            for at_low, at_high in (log_beta_cdf(a, b, ends), log_beta_cdf(b, a, ends.flipped))
+        )
+        lower, draws = below < above, np.empty(uniform.shape)
+        draws[lower] = beta_quantile_of_log(a, b, below[lower]).p
+        draws[~lower] = beta_quantile_of_log(b, a, above[~lower]).q
+        return draws
 
     def __repr__(self) -> str:
         return f"Beta({self.a!r}, {self.b!r})"
@@ -105,7 +125,7 @@ class LocationScale(Density):
     def draw_between(self, low: float, high: float, uniform: Floats) -> Floats:
         first, last, sign = self._standardised(low, high)
         below, through = self._standard_cdf(first), self._standard_cdf(last)
-        z = self._standard_quantile(np.maximum(below + uniform * (through - below), 1e-300))
+        z = self._standard_quantile(np.maximum(below + uniform * (through - below), 5e-324))
         return np.asarray(float(self.loc) + sign * float(self.scale) * z)
 
 

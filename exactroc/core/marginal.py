@@ -18,12 +18,21 @@ from exactroc.core.densities import Beta
 from exactroc.core.priors import Piece, Prior, checked_prior
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Values
-from exactroc.numerics.beta import log_beta_between, log_beta_cdf, log_binomial_pmf, log_kernel
+from exactroc.numerics.beta import (
+    is_far_below,
+    log_beta_between,
+    log_beta_cdf,
+    log_binomial_pmf,
+    log_kernel,
+    log_mass_over_kernel,
+)
 from exactroc.numerics.decimals import Proportion, as_decimal_fraction, log_fraction
 from exactroc.numerics.precise import Precise, real, to_common_type
 
 # Rising factorials of this length take about a millisecond in integers.
 _MOST_FACTORS = 1000
+# A prior ten standard deviations out in a beta's tail has a log factor of about this size.
+_LARGE_LOG = 50
 
 
 def checked_proportion_prior(name: str, prior: Any) -> Prior:
@@ -68,6 +77,23 @@ class Part(NamedTuple):
             return np.asarray(value + log_beta_cdf(after[1], after[0], low.flipped))
         return np.asarray(value + log_beta_between(*after, low, high, float(self.high - self.low)))
 
+    @property
+    def is_far_below(self) -> bool:
+        """Whether it is cut from so far in a beta's lower tail that its factor is huge."""
+        shapes = float(self.a), float(self.b)
+        return bool(self.high < 1 and is_far_below(*shapes, Proportion.of(self.high)))
+
+    def log_weighted_from_edge(self, y: Floats, n: Floats) -> Floats:
+        """The weighted `log_marginal`, where the prior and the posterior both lie far above.
+
+        It is likelihood × prior / posterior at the upper edge, with both densities truncated.
+        """
+        a, b, high = float(self.a), float(self.b), Proportion.of(self.high)
+        stretch = Proportion.of(self.low), high, float(self.high - self.low)
+        before = log_mass_over_kernel(a, b, *stretch)
+        after = log_mass_over_kernel(a + y, b + (n - y), *stretch)
+        return np.asarray(_log_share(self) + log_binomial_pmf(y, n, high) + (after - before))
+
     def precise_sequence(self, y: int, n: int) -> Precise:
         """The weighted chance of one particular sequence with y successes in n trials."""
         if self.a:
@@ -104,6 +130,11 @@ def _precise_total(parts: tuple[Part, ...]) -> Precise:
 
 
 @lru_cache(maxsize=256)
+def _log_share(part: Part) -> float:
+    return float(precise.context().log(real(part.precise_sequence(0, 0))))
+
+
+@lru_cache(maxsize=256)
 def _log_total(parts: tuple[Part, ...]) -> float:
     return float(Marginal(parts).log_probability(0, 0))
 
@@ -121,6 +152,19 @@ def _parts(pieces: Iterable[Piece]) -> tuple[Part, ...]:
 
 def _mirrored(parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(sorted(part.mirrored() for part in parts))
+
+
+def _without_cancellation(part: Part, y: Values, n: Values, log_weighted: Floats) -> Floats:
+    """Redo the counts for which a part's huge factor has cancelled against its tiny marginal."""
+    if not part.is_far_below:
+        part, y = part.mirrored(), n - y
+    if not part.is_far_below:
+        return log_weighted
+    y, n = np.broadcast_arrays(y, n)
+    far = is_far_below(float(part.a) + y, float(part.b) + (n - y), Proportion.of(part.high))
+    redone = np.array(log_weighted)
+    redone[far] = part.log_weighted_from_edge(y[far], n[far])
+    return redone
 
 
 @dataclass(frozen=True)
@@ -153,6 +197,8 @@ class Marginal:
         total = None
         for part, log_factor in zip(self.parts, self.log_factors, strict=True):
             term = part.log_marginal(y, n) + log_factor
+            if log_factor > _LARGE_LOG:
+                term = _without_cancellation(part, y, n, term)
             total = term if total is None else np.logaddexp(total, term)
         return np.full(np.shape(y + n), -np.inf) if total is None else total
 

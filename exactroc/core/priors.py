@@ -69,6 +69,10 @@ class Density(Prior):
     @abstractmethod
     def log_mass(self, low: Number, high: Number) -> float: ...
 
+    def fine_log_mass(self, low: Number, high: Number) -> Number:
+        """`log_mass`, as a Fraction where it is too large for a float to keep twelve decimals."""
+        return self.log_mass(low, high)
+
     @abstractmethod
     def draw_between(self, low: float, high: float, uniform: Floats) -> Floats:
         """The quantiles of the family cut to [low, high]."""
@@ -95,12 +99,20 @@ class Piece:
     @cached_property
     def log_factor(self) -> float:
         """The log of what multiplies the density or the point."""
-        return log_fraction(self.weight) - sum(map(_log_total, self.divisors))
+        return float(self._fine_log_factor)
 
     @cached_property
     def log_mass(self) -> float:
-        inside = 0.0 if self.density is None else self.density.log_mass(self.low, self.high)
-        return self.log_factor + inside
+        return float(self.fine_log_mass)
+
+    @cached_property
+    def fine_log_mass(self) -> Number:
+        inside = 0.0 if self.density is None else self.density.fine_log_mass(self.low, self.high)
+        return _add([self._fine_log_factor, inside])
+
+    @cached_property
+    def _fine_log_factor(self) -> Number:
+        return _add([log_fraction(self.weight), *(-_log_total(each) for each in self.divisors)])
 
     def log_density(self, x: Floats) -> Floats:
         if self.density is None:
@@ -131,8 +143,17 @@ def _exactly(value: Number) -> Number:
     return value if math.isinf(value) else as_decimal_fraction(value)
 
 
-def _log_total(pieces: Iterable[Piece]) -> float:
-    return float(log_sum(np.array([piece.log_mass for piece in pieces])))
+def _add(logs: list[Number]) -> Number:
+    """A sum that is exact if any term is a Fraction, so that huge logs cancel cleanly."""
+    fine = any(isinstance(term, Fraction) for term in logs) and all(map(math.isfinite, logs))
+    return sum(Fraction(term) for term in logs) if fine else sum(logs)
+
+
+def _log_total(pieces: Iterable[Piece]) -> Number:
+    logs = [piece.fine_log_mass for piece in pieces]
+    if (peak := max(logs, default=-math.inf)) == -math.inf:
+        return peak
+    return _add([peak, math.log(sum(math.exp(_add([each, -peak])) for each in logs))])
 
 
 def checked_prior(name: str, value: Any) -> Prior:

@@ -5,12 +5,13 @@ Everything broadcasts, and nothing checks its arguments.
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from exactroc.numerics.arrays import Floats, Values, log, log_sum
+from exactroc.numerics.arrays import Floats, Values, exp, log, log_sum
 from exactroc.numerics.decimals import Proportion
 
 _HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
@@ -18,6 +19,12 @@ _HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
 _SMALL_SHAPES = 256
 # scipy's betainc is 30% off at 6e-244. Below this, the continued fraction takes few terms.
 _DEEP_TAIL = 1e-120
+
+
+@cache
+def _gauss_legendre() -> tuple[Floats, Floats]:
+    nodes, weights = special.roots_legendre(48)
+    return nodes, weights
 
 
 def _stirling_error(z: Values) -> Values:
@@ -145,7 +152,7 @@ def log_beta_between(
     if narrow.any():
         # The difference would cancel, but then the density is nearly flat: integrate it.
         a, b, p, q, width, end = (v[narrow, None] for v in (a, b, low_p, low_q, width, high_q))
-        nodes, weights = special.roots_legendre(48)
+        nodes, weights = _gauss_legendre()
         half = np.log1p(width / (p * end)) / 2
         tilted = p * np.exp(half * (1 + nodes))
         inside = Proportion(tilted / (tilted + q), q / (tilted + q))
@@ -153,22 +160,54 @@ def log_beta_between(
     return value
 
 
+def is_far_below(a: Values, b: Values, x: Proportion) -> Values:
+    """Whether x is so far below the mean that the log density there has lost digits to its size."""
+    slope = a * x.q - b * x.p  # of the log kernel, in the logit
+    return (slope > 1e3) & (slope * slope > 100 * (a + b) * x.p * x.q)
+
+
+def log_mass_over_kernel(
+    a: Values, b: Values, low: Proportion, high: Proportion, width: float
+) -> Floats:
+    """log of P(low ≤ X ≤ high) over the kernel at `high`, where that `is_far_below` the mean.
+
+    Both logs can be near −1e9, so their difference would keep only seven decimals. This integrates
+    the ratio of the two kernels over the logit, for as long as it has not fallen by e^−45.
+    """
+    a, b = (np.asarray(shape, dtype=float)[..., None] for shape in (a, b))
+    length = math.log1p(width / (low.p * high.q)) if low.p else math.inf
+    half = np.minimum(length, 45 / (a * high.q - b * high.p)) / 2
+    nodes, weights = _gauss_legendre()
+    t = half * (1 + nodes)
+    fall = a * np.log1p(high.q * np.expm1(t)) + b * np.log1p(high.p * np.expm1(-t))
+    return np.asarray(np.log(half[..., 0] * (np.exp(-fall) @ weights)))
+
+
 def beta_quantile(a: Values, b: Values, probability: Values) -> Proportion:
-    """The x with I_x(a, b) = probability, for a probability up to about one half.
+    """The x with I_x(a, b) = probability, for a probability up to about one half."""
+    return beta_quantile_of_log(a, b, np.log(probability))
+
+
+def beta_quantile_of_log(a: Values, b: Values, target: Values) -> Proportion:
+    """The x with log I_x(a, b) = target, for a target up to about log ½.
 
     betaincinv(1000, 1e9, q) is off by a factor of 2, so it only starts Newton's method. The log
     cdf is concave in the logit, which makes that converge from anywhere below the mean.
     """
-    target = np.log(probability)
-    mean = np.log(a / b)
+    shape = np.broadcast(a, b, target).shape
+    a, b, target = (np.broadcast_to(v, shape).ravel() for v in (a, b, target))
+    mean, spread = np.log(a / b), np.sqrt(1 / a + 1 / b)
     with np.errstate(divide="ignore", invalid="ignore"):
-        guess = special.logit(special.betaincinv(a, b, probability))
-    logit = np.where(np.isfinite(guess), np.minimum(guess, mean + np.sqrt(1 / a + 1 / b)), mean)
+        guess = special.logit(special.betaincinv(a, b, exp(target)))
+    logit = np.where(np.isfinite(guess), np.minimum(guess, mean + spread), mean)
+    rows = np.arange(logit.size)
     for _ in range(200):
-        x = Proportion.of_logit(logit)
-        log_cdf = log_beta_cdf(a, b, x)
-        step = (log_cdf - target) * np.exp(np.minimum(log_cdf - log_kernel(a, b, x), 5))
-        previous, logit = logit, np.clip(logit - step, -700, 700)
-        if np.all(np.abs(logit - previous) <= 1e-9 * np.sqrt(1 / a + 1 / b)):
+        previous = logit[rows]
+        shapes, x = (a[rows], b[rows]), Proportion.of_logit(previous)
+        log_cdf = log_beta_cdf(*shapes, x)
+        step = (log_cdf - target[rows]) * np.exp(np.minimum(log_cdf - log_kernel(*shapes, x), 40))
+        logit[rows] = np.clip(previous - step, -700, 700)
+        rows = rows[np.abs(logit[rows] - previous) > 1e-9 * spread[rows]]
+        if not rows.size:
             break
-    return Proportion.of_logit(np.where(logit <= -700, -np.inf, logit))
+    return Proportion.of_logit(np.where(logit <= -700, -np.inf, logit).reshape(shape))
