@@ -1,0 +1,1 @@
+"""What builds a design: error spending, Simon's search and optimal boundaries."""
