@@ -56,5 +56,9 @@ def legend(
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=150)
+    """With no date and no random ids, so that the same figure gives the same bytes."""
+    from matplotlib import rc_context
+
+    undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix)
+    with replacing(path) as draft, rc_context({"svg.hashsalt": "exactroc"}):
+        figure.savefig(draft, dpi=150, metadata=undated)

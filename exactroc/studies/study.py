@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactroc import Table, __version__
 from exactroc.core import checks
-from exactroc.core.files import replacing
 from exactroc.plot.style import INSTALL_HINT, can_plot
 from exactroc.studies.figures import FORMATS, save_figure
+from exactroc.studies.folder import PAGE, publish
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,6 +64,7 @@ def _caption(exhibit: Callable[[], Any]) -> str:
 class Study:
     """Each figure and table is a function, whose docstring is its caption."""
 
+    command: str
     title: str
     citation: str
     figures: dict[str, Callable[[], Figure]]
@@ -93,14 +95,23 @@ class Study:
         link = f'<a href="{name}.{format}">{name}.{format}</a>'
         return f'<section id="{name}">{image}\n<p>{caption} ({link})</p></section>'
 
-    def write(self, folder: str | os.PathLike[str], *, format: str = "png") -> str:
-        """Write every table and figure, and index.html. Gives a line that says what was written."""
+    def write(
+        self, folder: str | os.PathLike[str], *, format: str = "png", force: bool = False
+    ) -> str:
+        """Write every table and figure, and index.html. Gives a line that says what was written.
+
+        It replaces only files that this study wrote and nobody has changed since. If another file
+        is in the way, it writes nothing and raises FileExistsError, unless `force` is true.
+        """
         checks.choice("format", format, FORMATS)
+        checks.flag("force", force)
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        tables = [self._table_section(name, folder) for name in self.tables]
         drawn = list(self.figures) if can_plot() else []
-        figures = [self._figure_section(name, folder, format) for name in drawn]
+        with TemporaryDirectory() as scratch:
+            tables = [self._table_section(name, Path(scratch)) for name in self.tables]
+            figures = [self._figure_section(name, Path(scratch), format) for name in drawn]
+            files = {path.name: path.read_bytes() for path in sorted(Path(scratch).iterdir())}
         missing = "" if drawn else f"No figures were drawn, since {INSTALL_HINT}."
         page = [
             f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{self.title}</title>',
@@ -110,9 +121,6 @@ class Study:
             *("<h2>Claims and tables</h2>", *tables),
             *("<h2>Figures</h2>", *(figures or [f"<p>{escape(missing)}</p>"]), "</html>\n"),
         ]
-        with replacing(folder / "index.html") as draft:
-            draft.write_text("\n".join(page), encoding="utf-8")
-        written = (
-            f"Wrote {len(tables)} tables and {len(drawn)} figures: open {folder / 'index.html'}"
-        )
+        publish(folder, self.command, "\n".join(page), files, force=force)
+        written = f"Wrote {len(tables)} tables and {len(drawn)} figures: open {folder / PAGE}"
         return f"{written}\n{missing}".strip()

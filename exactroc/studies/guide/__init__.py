@@ -22,6 +22,7 @@ _TABLES = (
     *(tables.calibration, tables.one_sided, tables.optional_stopping),
 )
 _STUDY = Study(
+    "guide",
     "The guide to the Bayes factor test, computed exactly",
     "A. Defazio, A complete guide to the Bayes factor test (2016), "
     "https://www.aarondefazio.com/tangentially/?p=90.",

@@ -15,6 +15,7 @@ from exactroc.studies.thesis import rate_figures as rates
 from exactroc.studies.thesis.design import PRIORS
 
 _STUDY = Study(
+    "thesis",
     "The thesis, computed exactly",
     "J. Willemsen, Decision Qualities of Bayesian and Frequentist Hypothesis Tests applied to "
     "Binomial Experiments with Predetermined Sample Sizes, Utrecht University.",
