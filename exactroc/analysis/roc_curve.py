@@ -9,15 +9,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactroc.analysis.plans import (
+    bind,
+    by_look,
+    default_null_truth,
     describe_n,
+    look_sizes,
+    plan_for,
+    single_truth,
+    total,
 )
+from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Curve
 from exactroc.core.table import Table, show
 from exactroc.numerics.arrays import Floats, Values, exp
-from exactroc.plot import charts
+from exactroc.plot.curves import roc_curve
 from exactroc.plot.style import axes
 
 if TYPE_CHECKING:
@@ -91,12 +99,32 @@ class Roc(Result):
         columns = {"fpr": self.fpr, "tpr": self.tpr, "lr_plus": self.lr_plus}
         return Table({self.test.threshold_name: self.thresholds} | columns)
 
+    @cached_property
+    def operating_point(self) -> tuple[float, float]:
+        """(fpr, tpr) at the test's own threshold."""
+        plan, truth = plan_for(self.test, self.n), single_truth(self.test.model, self.theta)
+        null = default_null_truth(self.test, self.null, truth, look_sizes(plan)[..., -1])
+        assert null is not None
+        regions = bind(self.test, plan)
+        fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
+        return float(fpr), float(tpr)
+
     def plot(self, ax: Axes | None = None, *, label: str | None = None, **style: Any) -> Axes:
-        """Draw the curve. Further keywords go to matplotlib's `plot`."""
+        """Draw the curve, with a ring at the test's own threshold.
+
+        The title names n, theta and the null, where all the curves on the axes share them.
+        Further keywords go to matplotlib's `plot`.
+        """
         ax = axes(ax)
-        label = label or f"{type(self.test).__name__} (AUC {self.auc:.3f})"
-        series = {label: (self.fpr, self.tpr)}
-        charts.lines(ax, series, "False positive rate", "True positive rate", **style)
+        roc_curve(
+            ax,
+            (self.fpr, self.tpr),
+            self.operating_point,
+            {"n": self.n, "θ": self.theta, "null": self.null},
+            label=label,
+            default_label=f"{type(self.test).__name__} (AUC {self.auc:.3f})",
+            **style,
+        )
         return ax
 
     def _summary(self) -> Summary:

@@ -10,18 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactroc.numerics.arrays import Values
-from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE, legend_below
+from exactroc.plot.legends import panel_legend
+from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE
+from exactroc.plot.text import as_text, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_MARKERS = 60
 _MOST_BARS = 200
-
-
-def _as_text(label: str) -> str:
-    """matplotlib reads $ as math, and hides a label with a leading underscore."""
-    return " " * label.startswith("_") + label.replace("$", r"\$")
 
 
 def lines(
@@ -40,16 +37,9 @@ def lines(
             "linestyle": ("-", "--", ":", "-.")[round_ % 4],
             "marker": "." if len(x) <= _MOST_MARKERS else None,
         }
-        ax.plot(x, y, label=_as_text(label), **(defaults | style))
+        ax.plot(x, y, label=as_text(label), **(defaults | style))
     ax.set(xlabel=xlabel, ylabel=ylabel)
-    labels = ax.get_legend_handles_labels()[1]
-    legend_below(ax, columns=max(1, 56 // (max(map(len, labels), default=0) + 6)))
-
-
-def _short(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_short, value))})"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    panel_legend(ax)
 
 
 def _theta_axis(thetas: list[Any]) -> tuple[list[Any], str]:
@@ -62,7 +52,7 @@ def _theta_axis(thetas: list[Any]) -> tuple[list[Any], str]:
         for name, (x, rest) in (*options.items(), ("θ1", (first, 0))):
             if not np.ptp(rest) and len(set(x.round(12))) == len(set(thetas)):
                 return x.tolist(), name
-    return list(map(_short, thetas)), "θ"
+    return list(map(short, thetas)), "θ"
 
 
 def rate_lines(ax: Axes, table: Mapping[str, Any], name: str | None = None) -> None:
@@ -74,7 +64,7 @@ def rate_lines(ax: Axes, table: Mapping[str, Any], name: str | None = None) -> N
     several_tests, several_fixed = bool(name) or len(set(labels)) > 1, len(set(fixed)) > 1
     groups: dict[str, list[int]] = {}
     for row, (label, value) in enumerate(zip(labels, fixed, strict=True)):
-        parts = [str(label)] * several_tests + [f"{other} = {_short(value)}"] * several_fixed
+        parts = [str(label)] * several_tests + [f"{other} = {short(value)}"] * several_fixed
         groups.setdefault(", ".join(parts), []).append(row)
     position = np.array(x)
     if position.dtype.kind != "U":
@@ -116,7 +106,7 @@ def log_axis(axis: Any) -> None:
 def dots(ax: Axes, labels: Sequence[str], values: Values, xlabel: str) -> None:
     """One row for each label, from the top down."""
     ax.plot(values, range(len(labels)), "o", color=PALETTE[0])
-    ax.set_yticks(range(len(labels)), map(_as_text, labels))
+    ax.set_yticks(range(len(labels)), map(as_text, labels))
     ax.set(xlabel=xlabel, ylim=(len(labels) - 0.5, -0.5))
 
 
@@ -153,7 +143,7 @@ def decided_distribution(
         ax.plot(x[chosen], np.full(chosen.sum(), strip), "s", color=colour, markersize=3)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.locator_params(axis="x", nbins=5)
-    legend_below(ax)
+    panel_legend(ax)
 
 
 def stopping_bands(
@@ -170,6 +160,6 @@ def stopping_bands(
             n, low, high = zip(*ranges, strict=True)
             ax.vlines(n, low, high, color=DECISION_COLOURS[label], label=label, **style)
     ax.set(xlabel="n at the look", ylabel=ylabel)
-    legend_below(ax)
+    panel_legend(ax)
     for handle in ax.get_legend().get_lines():  # type: ignore[union-attr]
         handle.set_linewidth(6)

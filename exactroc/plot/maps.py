@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from exactroc.numerics.arrays import Values
-from exactroc.plot.style import DECISION_COLOURS, legend_below
+from exactroc.plot.legends import panel_legend
+from exactroc.plot.style import DECISION_COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,4 +35,4 @@ def decision_map(
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel=xlabel, ylabel=ylabel)
-    legend_below(ax)
+    panel_legend(ax)

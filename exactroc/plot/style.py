@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import importlib.util
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from exactroc.plot.legends import panel_legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,10 +40,4 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def legend_below(ax: Axes, columns: int = 4) -> None:
-    """A legend under the x label, where it can cover neither data nor a title."""
-    from matplotlib.transforms import ScaledTranslation
-
-    if ax.get_legend_handles_labels()[0]:
-        below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
-        place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-        ax.legend(loc="upper center", ncols=columns, frameon=False, **place)
+    panel_legend(ax)
