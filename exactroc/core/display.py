@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from exactroc.core.table import Table, show
+from exactroc.core.text import printable, with_long_fractions
 
 _WIDEST_NAME = 20
 
@@ -17,8 +18,8 @@ def call_repr(instance: Any) -> str:
     for field in dataclasses.fields(instance):
         value = getattr(instance, field.name)
         if not field.kw_only or value != field.default:
-            arguments.append(f"{field.name}={value!r}")
-    return f"{type(instance).__name__}({', '.join(arguments)})"
+            arguments.append(f"{field.name}={with_long_fractions(value)!r}")
+    return printable(f"{type(instance).__name__}({', '.join(arguments)})")
 
 
 class Summary(NamedTuple):
@@ -42,12 +43,12 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         title, facts, table = self._summary()
-        rows = list(_fact_rows(facts))
+        rows = [(printable(name), text) for name, text in _fact_rows(facts)]
         width = max((len(name) for name, _ in rows if len(name) <= _WIDEST_NAME), default=0)
         lines = [title, *(f"  {name:<{width}}  {text}".rstrip() for name, text in rows)]
         if table is not None:
             lines += [f"  {line}" for line in repr(table).splitlines()]
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
         title, facts, table = self._summary()

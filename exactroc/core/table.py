@@ -5,6 +5,7 @@ import html
 import os
 import re
 from collections.abc import Iterator, Mapping
+from decimal import MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -12,10 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core.files import replacing
+from exactroc.core.text import printable, with_long_fractions
 
 _SHOWN_ROWS = 24
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NEGATIVE_NUMBER = re.compile(r" *-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)? *%? *")
+_SIGNED_NUMBER = re.compile(r" *[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)? *%? *")
+
+
+def _six_digits(value: Fraction) -> str:
+    if abs(value) > 1e-300:
+        return f"{float(value):.6g}"
+    context = Context(prec=6, Emin=MIN_EMIN, traps=[])  # where a float would be 0
+    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
 
 
 def show(value: object) -> str:
@@ -23,7 +32,7 @@ def show(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, Fraction) and value.denominator > 10**24:
-        return f"a fraction near {float(value):.6g}"
+        return f"a fraction near {_six_digits(value)}"
     if isinstance(value, tuple):
         return f"({', '.join(map(show, value))})"
     return "" if value is None else str(value)
@@ -33,7 +42,13 @@ def spreadsheet_safe(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if not isinstance(value, str) or not value.lstrip(" ").startswith(_FORMULA_STARTS):
         return value
-    return value if _NEGATIVE_NUMBER.fullmatch(value) else f"'{value}"
+    return value if _SIGNED_NUMBER.fullmatch(value) else f"'{value}"
+
+
+def without_apostrophe(text: str) -> str:
+    """The text that `spreadsheet_safe` was given."""
+    protected = text.startswith("'") and text[1:].lstrip(" ").startswith(_FORMULA_STARTS)
+    return text[1:] if protected else text
 
 
 def column(values: Any) -> NDArray[Any]:
@@ -74,7 +89,9 @@ class Table(dict[str, NDArray[Any]]):
     def to_csv(self, path: str | os.PathLike[str], *, delimiter: str = ",") -> None:
         """Write every digit, as UTF-8. Text stays text in a spreadsheet."""
         columns = [
-            values.tolist() if values.dtype.kind in "biuf" else map(spreadsheet_safe, values)
+            values.tolist()
+            if values.dtype.kind in "biuf"
+            else map(spreadsheet_safe, with_long_fractions(values))
             for values in self.values()
         ]
         with (
@@ -98,7 +115,7 @@ class Table(dict[str, NDArray[Any]]):
         return [list(row) for row in zip(*columns, strict=True)]
 
     def to_text(self, max_rows: int | None = None) -> str:
-        cells = self._cells(max_rows or self.n_rows)
+        cells = [list(map(printable, row)) for row in self._cells(max_rows or self.n_rows)]
         widths = [max(map(len, texts)) for texts in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in cells]
         if max_rows and self.n_rows > max_rows:
