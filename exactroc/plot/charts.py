@@ -12,12 +12,12 @@ import numpy as np
 from exactroc.numerics.arrays import Values
 from exactroc.plot.legends import panel_legend
 from exactroc.plot.style import DECISION_COLOURS, GREY, PALETTE
-from exactroc.plot.text import as_text, short
+from exactroc.plot.text import as_text, setting, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_MARKERS = 60
+MOST_MARKERS = 60
 _MOST_BARS = 200
 
 
@@ -35,14 +35,14 @@ def lines(
         defaults: dict[str, Any] = {
             "color": DECISION_COLOURS.get(label, PALETTE[place]),
             "linestyle": ("-", "--", ":", "-.")[round_ % 4],
-            "marker": "." if len(x) <= _MOST_MARKERS else None,
+            "marker": "." if len(x) <= MOST_MARKERS else None,
         }
         ax.plot(x, y, label=as_text(label), **(defaults | style))
     ax.set(xlabel=xlabel, ylabel=ylabel)
     panel_legend(ax)
 
 
-def _theta_axis(thetas: list[Any]) -> tuple[list[Any], str]:
+def theta_axis(thetas: list[Any]) -> tuple[list[Any], str]:
     """Pairs of proportions lie along the one that varies, or else along their difference."""
     if all(isinstance(theta, Real) for theta in thetas):
         return list(map(float, thetas)), "θ"
@@ -59,12 +59,11 @@ def rate_lines(ax: Axes, table: Mapping[str, Any], name: str | None = None) -> N
     """Rates against whichever of n and theta varies more, with a line for each of the rest."""
     ns, thetas = table["n"].tolist(), table["theta"].tolist()
     along_n = len(set(ns)) >= len(set(thetas))
-    x, xlabel, fixed, other = (ns, "n", thetas, "θ") if along_n else (*_theta_axis(thetas), ns, "n")
-    labels = table["label"].tolist() if "label" in table else [name] * len(x)
-    several_tests, several_fixed = bool(name) or len(set(labels)) > 1, len(set(fixed)) > 1
+    x, xlabel, fixed, other = (ns, "n", thetas, "θ") if along_n else (*theta_axis(thetas), ns, "n")
+    several = len(set(fixed)) > 1
     groups: dict[str, list[int]] = {}
-    for row, (label, value) in enumerate(zip(labels, fixed, strict=True)):
-        parts = [str(label)] * several_tests + [f"{other} = {short(value)}"] * several_fixed
+    for row, value in enumerate(fixed):
+        parts = [str(name)] * bool(name) + [setting(other, value, digits=6)] * several
         groups.setdefault(", ".join(parts), []).append(row)
     position = np.array(x)
     if position.dtype.kind != "U":

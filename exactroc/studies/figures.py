@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactroc.core.files import replacing
-from exactroc.plot.style import INSTALL_HINT
+from exactroc.plot.style import INSTALL_HINT, add_panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,10 +38,7 @@ def panels(
 ) -> tuple[Figure, list[Any]]:
     """A figure and its axes, row by row."""
     figure = new_figure(*size)
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
-    for ax in axes:
-        ax.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return figure, add_panels(figure, rows * columns, columns, **shared)
 
 
 def legend(
