@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,20 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from exactroc import Table, __version__
 from exactroc.core import checks
 from exactroc.plot.style import INSTALL_HINT, can_plot
+from exactroc.studies import page
 from exactroc.studies.figures import FORMATS, save_figure
 from exactroc.studies.folder import PAGE, publish
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_ROWS_SHOWN = 60
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .93rem }
-th, td { border-bottom: 1px solid #ccc; padding: .3rem .7rem; text-align: left }
-section { margin: 2.5rem 0; overflow-x: auto }
-img { max-width: 100% }
-"""
+_NO_FIGURES = f"No figures were drawn, since {INSTALL_HINT}."
 
 
 class Claim(NamedTuple):
@@ -56,44 +49,88 @@ def claims_table(claims: Sequence[Callable[[], Claim]]) -> Table:
     return from_rows(claim()._asdict() for claim in claims)
 
 
-def _caption(exhibit: Callable[[], Any]) -> str:
-    return " ".join((inspect.getdoc(exhibit) or "").split())
+class Exhibit(NamedTuple):
+    """A figure or a table. The docstring of the function that makes it is its caption, and `source`
+    says which part of the published text it is.
+    """
+
+    make: Callable[[], Any]
+    title: str
+    source: str
+
+    @property
+    def caption(self) -> str:
+        return " ".join((inspect.getdoc(self.make) or "").split())
+
+    def section(self, name: str, suffix: str, body: str) -> str:
+        return page.section(f"{name}.{suffix}", self.title, self.source, self.caption, body)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Study:
-    """Each figure and table is a function, whose docstring is its caption."""
+    """The page opens with the `finding` and the `main_figures`. One of the tables is "claims", and
+    `headings` are what the page calls the columns of the others.
+    """
 
     command: str
     title: str
     citation: str
-    figures: dict[str, Callable[[], Figure]]
-    tables: dict[str, Callable[[], Table]]
+    finding: str
+    main_figures: tuple[str, ...]
+    figures: Mapping[str, Exhibit]
+    tables: Mapping[str, Exhibit]
+    headings: Mapping[str, str]
 
     def figure(self, name: str) -> Figure:
         """The matplotlib figure of this name, one of `FIGURES`."""
-        return self.figures[checks.choice("name", name, self.figures)]()
+        figure: Figure = self.figures[checks.choice("name", name, self.figures)].make()
+        return figure
 
     def table(self, name: str) -> Table:
         """The table of this name, one of `TABLES`."""
-        return self.tables[checks.choice("name", name, self.tables)]()
+        table: Table = self.tables[checks.choice("name", name, self.tables)].make()
+        return table
 
-    def _table_section(self, name: str, folder: Path) -> str:
-        table = self.table(name)
+    def _table_section(self, name: str, table: Table, folder: Path) -> str:
         table.to_csv(folder / f"{name}.csv")
-        link = f'<a href="{name}.csv">{name}.csv</a>, {table.n_rows:,} rows'
-        shown = table.to_html() if table.n_rows <= _MOST_ROWS_SHOWN else ""
-        caption = escape(_caption(self.tables[name]))
-        return f'<section id="{name}"><p>{caption} ({link})</p>\n{shown}</section>'
+        is_claims = name == "claims"
+        body = page.claims_table(table) if is_claims else page.number_table(table, self.headings)
+        return self.tables[name].section(name, "csv", body)
 
     def _figure_section(self, name: str, folder: Path, format: str) -> str:
-        figure, caption = self.figure(name), escape(_caption(self.figures[name]))
+        figure, exhibit = self.figure(name), self.figures[name]
         shown = "png" if format == "pdf" else format  # a page cannot show a PDF as an image
         for suffix in {shown, format}:
             save_figure(figure, folder / f"{name}.{suffix}")
-        image = f'<img src="{name}.{shown}" alt="{caption}">'
-        link = f'<a href="{name}.{format}">{name}.{format}</a>'
-        return f'<section id="{name}">{image}\n<p>{caption} ({link})</p></section>'
+        image = page.image(f"{name}.{shown}", exhibit.caption, figure.get_figwidth())
+        return exhibit.section(name, format, image)
+
+    def _page(self, folder: Path, drawn: Sequence[str], format: str) -> str:
+        """Write the tables and the figures into an empty folder, and give the page."""
+        tables = {name: self.table(name) for name in self.tables}
+        shown = {name: self._table_section(name, table, folder) for name, table in tables.items()}
+        figures = {name: self._figure_section(name, folder, format) for name in drawn}
+        main = [figures.pop(name) for name in self.main_figures if name in figures]
+        listed = {
+            "Claims and tables": [(f"{k}.csv", *e[1:]) for k, e in self.tables.items()],
+            "Figures": [(f"{k}.{format}", *self.figures[k][1:]) for k in drawn],
+        }
+        cited = f"{self.citation} Recomputed by exactroc {__version__}."
+        parts = [
+            f'<p class="source">{page.prose(cited)}</p>',
+            f'<p class="finding">{page.prose(self.finding)}</p>',
+            page.tally(tables["claims"]),
+            *(
+                ['<div class="main">', *main, "</div>"]
+                if drawn
+                else [f"<p>{page.prose(_NO_FIGURES)}</p>"]
+            ),
+            page.contents(listed),
+            *("<h2>Claims</h2>", shown.pop("claims")),
+            *(["<h2>More figures</h2>", *figures.values()] if figures else []),
+            *("<h2>Tables</h2>", *shown.values()),
+        ]
+        return page.document(self.title, parts)
 
     def write(
         self, folder: str | os.PathLike[str], *, format: str = "png", force: bool = False
@@ -109,18 +146,8 @@ class Study:
         folder.mkdir(parents=True, exist_ok=True)
         drawn = list(self.figures) if can_plot() else []
         with TemporaryDirectory() as scratch:
-            tables = [self._table_section(name, Path(scratch)) for name in self.tables]
-            figures = [self._figure_section(name, Path(scratch), format) for name in drawn]
+            text = self._page(Path(scratch), drawn, format)
             files = {path.name: path.read_bytes() for path in sorted(Path(scratch).iterdir())}
-        missing = "" if drawn else f"No figures were drawn, since {INSTALL_HINT}."
-        page = [
-            f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{self.title}</title>',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<style>{_STYLE}</style>\n<h1>{self.title}</h1>",
-            f"<p>{escape(self.citation)} Recomputed by exactroc {__version__}.</p>",
-            *("<h2>Claims and tables</h2>", *tables),
-            *("<h2>Figures</h2>", *(figures or [f"<p>{escape(missing)}</p>"]), "</html>\n"),
-        ]
-        publish(folder, self.command, "\n".join(page), files, force=force)
-        written = f"Wrote {len(tables)} tables and {len(drawn)} figures: open {folder / PAGE}"
-        return f"{written}\n{missing}".strip()
+        publish(folder, self.command, text, files, force=force)
+        written = f"Wrote {len(self.tables)} tables and {len(drawn)} figures: open {folder / PAGE}"
+        return written if drawn else f"{written}\n{_NO_FIGURES}"

@@ -8,7 +8,7 @@ import pytest
 from exactroc import Table
 from exactroc.studies import study, unrecorded
 from exactroc.studies.figures import panels
-from exactroc.studies.study import Study
+from exactroc.studies.study import Exhibit, Study
 
 
 def small_study(command="thesis", rate=0.25):
@@ -17,8 +17,17 @@ def small_study(command="thesis", rate=0.25):
         ax.set(xticks=[], yticks=[], title=str(rate))
         return figure
 
+    claims = Table({"claim": ["A"], "exact_result": ["B"], "verdict": ["holds"]})
     return Study(
-        command, "Title", "Cited.", {"power": draw}, {"rates": lambda: Table({"p": [rate]})}
+        **dict.fromkeys(("title", "citation", "finding"), "Text"),
+        command=command,
+        main_figures=("power",),
+        figures={"power": Exhibit(draw, "Power", "Figure 1")},
+        tables={
+            "rates": Exhibit(lambda: Table({"p": [rate]}), "Rates", "Table 1"),
+            "claims": Exhibit(lambda: claims, "Claims", "All"),
+        },
+        headings={},
     )
 
 

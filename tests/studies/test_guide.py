@@ -4,6 +4,7 @@ import pytest
 
 from exactroc.cli import main
 from exactroc.studies import guide
+from tests.studies.pages import assert_readable
 
 # What each claim's result must show, and its verdict.
 CLAIMS = [
@@ -45,6 +46,7 @@ def test_the_command(tmp_path):
         [15, 19, 26],
     ]
     page = (tmp_path / "index.html").read_text("utf-8")
+    assert_readable(page)
     for name in guide.FIGURES:
         assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
         assert f'src="{name}.png"' in page

@@ -10,6 +10,8 @@ import exactroc as er
 from benchmarks import rules
 from exactroc.cli import main
 from exactroc.studies import thesis
+from exactroc.studies.thesis.design import HS
+from tests.studies.pages import assert_readable
 
 
 def test_all_rates_and_regions_against_plain_scipy_and_integers():
@@ -54,7 +56,7 @@ CLAIMS = [
     ("fall with n", "0.0414 to 0.0059; 56 of the 56", "holds in part"),
     ("critical Bayes factor", " 0 raise it", "does not hold"),
     ("Conjecture", "840 of the 840", "holds"),
-    ("Left open", "hdi_rope 0.85", "computed"),
+    ("Left open", "HDI+ROPE 0.85", "computed"),
 ]
 
 
@@ -75,12 +77,32 @@ def test_the_follow_up_table_has_the_edge_of_a_plain_sum():
 def test_the_command_writes_all_that_its_page_links_to(tmp_path, capsys):
     assert main(["thesis", str(tmp_path / "new" / "out"), "--format", "svg"]) == 0
     folder = tmp_path / "new" / "out"
-    linked = set(re.findall(r'(?:src|href)="([^"]+)"', (folder / "index.html").read_text("utf-8")))
+    linked = set(re.findall(r'(?:src|href)="([^"#]+)"', (folder / "index.html").read_text("utf-8")))
     assert linked == {f"{name}.svg" for name in thesis.FIGURES} | {
         f"{t}.csv" for t in thesis.TABLES
     }
     assert {path.name for path in folder.iterdir()} == linked | {"index.html"}
     assert "index.html" in capsys.readouterr().out
+
+    page = (folder / "index.html").read_text("utf-8")
+    order = ['class="finding"', 'src="roc_1.svg"', 'src="roc_4.svg"', "<nav>", "<table"]
+    assert sorted(order, key=page.index) == order
+    assert page.count('class="verdict no"') == 1 + [v for *_, v in CLAIMS].count("does not hold")
+    assert "Show the first 20 of 7,280 rows" in page
+    assert_readable(page)
+
+
+@pytest.mark.parametrize(
+    ("name", "panel", "hs"), [("roc_3", 0, None), ("roc_by_effect_3", 2, [0.4])]
+)
+def test_the_roc_figures_show_the_table_of_rates(name, panel, hs):
+    rates = thesis.table("rates")
+    lines = thesis.figure(name).axes[panel].get_lines()
+    assert len(lines) == 4 * 7
+    (line,) = (line for line in lines if line.get_label() == "n = 50, Bayes factor")
+    chosen = (rates["prior_a"] > rates["prior_b"]) & (rates["n"] == 50) & (rates["method"] == "bf")
+    fpr, *tprs = (rates["p_reject"][chosen & (rates["h"] == h)] for h in [0, *(hs or HS[1:])])
+    np.testing.assert_allclose(line.get_data(), [fpr[::-1], np.mean(tprs, axis=0)[::-1]])
 
 
 def test_without_matplotlib_the_tables_are_written_and_the_extra_named(tmp_path, monkeypatch):
@@ -88,7 +110,8 @@ def test_without_matplotlib_the_tables_are_written_and_the_extra_named(tmp_path,
         monkeypatch.setitem(sys.modules, name, None)
     assert "exactroc[plot]" in thesis.write(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {".csv", ".html"}
-    for draw in (er.rates(er.PValue(), 20, 0.5).plot, lambda: thesis.figure("priors")):
+    sweep = er.sweep(er.PValue(), [20, 30], [0.5, 0.6])
+    for draw in (er.rates(er.PValue(), 20, 0.5).plot, sweep.plot, lambda: thesis.figure("priors")):
         with pytest.raises(ImportError, match=r"exactroc\[plot\]"):
             draw()
 

@@ -41,8 +41,8 @@ def default_bayes_factor() -> er.Table:
 
 
 def approximations() -> er.Table:
-    """Each pocket formula divided by the exact Bayes factor. The Cauchy scale is 1 and the wide
-    normal's SD 10. The last three columns are for a known variance.
+    """Each approximate formula divided by the exact Bayes factor. The Cauchy scale is 1 and the
+    wide normal's SD 10. The last three columns are for a known variance.
     """
     n, t = np.array(list(product((100, 1000), (2, 3, 5)))).T
 
@@ -66,7 +66,7 @@ def approximations() -> er.Table:
 
 
 def table_1() -> er.Table:
-    """Table 1: the least BF01 that any prior can give, which is the likelihood ratio, and the least
+    """The least BF01 that any prior can give, which is the likelihood ratio, and the least
     under a unimodal symmetric prior. The variance is known.
     """
     p = np.array([0.1, 0.05, 0.01, 0.001])

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 import exactroc as er
-from exactroc.numerics.arrays import Floats
 from exactroc.studies.study import Claim, claims_table, listed, verdict
 from exactroc.studies.thesis.design import (
     AVERAGE_EFFECT,
@@ -16,11 +16,11 @@ from exactroc.studies.thesis.design import (
     DRAWN_NS,
     FOLLOW_UP_NS,
     HS,
+    NAMES,
     NS,
     PRIORS,
     ROPE,
     THETAS,
-    THRESHOLDS,
     edges,
     rejection_rates,
     rope_edges,
@@ -172,7 +172,7 @@ def _ci_on_curve() -> Claim:
     return Claim(statement, f"At {sum(found)} of {len(found)} n", verdict(*found))
 
 
-def _size_equals(statement: str, sizes: Floats, nominal: float, where: str) -> Claim:
+def _size_equals(statement: str, sizes: Any, nominal: float, where: str) -> Claim:
     result = f"{sizes.min():.4f} to {sizes.max():.4f} {where}"
     return Claim(statement, result, verdict(np.allclose(sizes, nominal, rtol=0.05)))
 
@@ -234,7 +234,10 @@ def _conjecture() -> Claim:
 
 
 def _rope_curves() -> Claim:
-    areas = (f"{m} {er.roc(tests_of(1, m)[0], 40, AVERAGE_EFFECT).auc:.4f}" for m in THRESHOLDS)
+    areas = (
+        f"{name} {er.roc(tests_of(1, method)[0], 40, AVERAGE_EFFECT).auc:.4f}"
+        for method, name in NAMES.items()
+    )
     result = f"Areas under the curve in experiment 1, at n = 40: {listed(areas)}"
     return Claim("Left open: the ROPE tests' whole ROC curves", result, "computed")
 

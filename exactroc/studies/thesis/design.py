@@ -12,6 +12,7 @@ HS = (0, 0.2, 0.3, 0.4, 0.5)
 ALPHAS = (0.05, 0.025, 0.02, 0.015, 0.01, 0.005, 0.001, 0.0005, 0.0002, 0.0001)
 CRITICAL_BFS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 30, 50, 80, 100)
 THRESHOLDS = {"pvalue": ALPHAS, "bf": CRITICAL_BFS, "ci_rope": (0.95,), "hdi_rope": (0.95,)}
+NAMES = {"pvalue": "p-value", "bf": "Bayes factor", "ci_rope": "CI+ROPE", "hdi_rope": "HDI+ROPE"}
 PRIORS = {1: er.Beta(1, 1), 2: er.Beta(1, 5), 3: er.Beta(5, 1), 4: er.Beta(5, 5)}
 ROPE = er.rope_from_h(0.1)
 

@@ -19,8 +19,8 @@ _PRINTED_TABLE_1 = (9.309, 3.221, 2.421, 2.229, 2.242, 2.367, 1.488, 1.682, 1.20
 
 
 def table_1() -> er.Table:
-    """Table 1: BF10 under a uniform prior at the edge of the alpha = 0.05 region. A `threshold`
-    that is strictly below it, and above the next outcome's, gives the same region.
+    """BF10 under a uniform prior at the edge of the alpha = 0.05 region. The threshold
+    lies strictly below it, and above the next outcome's, and so gives the same region.
     """
     ns = range(10, 101, 10)
     critical = er.alpha_to_bfcrit(ns, 0.05)
@@ -30,7 +30,7 @@ def table_1() -> er.Table:
 
 
 def follow_up() -> er.Table:
-    """The follow-up study: the edges of the two ROPE tests' rejection regions under a uniform
+    """The edges of the two ROPE tests' rejection regions under a uniform
     prior, at every n from 20 to 60.
     """
     rows = [(n, *ci, *hdi, ci != hdi) for n in FOLLOW_UP_NS for ci, hdi in [rope_edges(1, n)]]
@@ -39,9 +39,7 @@ def follow_up() -> er.Table:
 
 
 def rates() -> er.Table:
-    """Every rate that the four experiments estimated, with its rejection region: y ≤ lower_max or
-    y ≥ upper_min.
-    """
+    """Every rate that the four experiments estimated, with the edges of its rejection region."""
     rows = []
     for (experiment, prior), (i, n), method in product(PRIORS.items(), enumerate(NS), THRESHOLDS):
         series = (
