@@ -16,12 +16,14 @@ from exactroc.analysis.plans import (
     sample_size_limits,
     single_truth,
 )
-from exactroc.analysis.power_curve import PowerCurve, search, search_schedule
+from exactroc.analysis.power_curve import PowerCurve
 from exactroc.analysis.rates import rates
+from exactroc.analysis.size_search import search, search_schedule
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
+from exactroc.core.progress import status_line
 from exactroc.core.protocols import SampleSizeLimits, Test
 from exactroc.core.table import show
 from exactroc.numerics.arrays import Floats, Ints
@@ -173,19 +175,22 @@ def sample_size(
             checks.complaint("decision", decision, "Decision.REJECT or Decision.ACCEPT")
         )
     schedule = _schedule_from(looks)
-    curve = PowerCurve(test, truth, target, decision, schedule)
-    if isinstance(looks, Looks):
-        checked_to, exhaustive = search_schedule(curve, looks, max_n), True
-    else:
-        reach = sample_size_limits(test)
-        if schedule:
-            least = _shortest(
-                test, schedule, reach.least if callable(looks) else reach.least * int(looks)
-            )
-            every = min(affordable_passes(test, schedule(max(least, 256))), reach.every)
-            reach = SampleSizeLimits(least, every, 0, reach.most)
-        checked_to, exhaustive = search(curve, reach, max_n)
-    n, first = curve.next_after(curve.last_failure), int(curve.ns[curve.reached][0])
+    limits = sample_size_limits(test)
+    with status_line() as report:
+        is_fixed = looks is None or (np.isscalar(looks) and looks == 1)
+        curve = PowerCurve(
+            test, truth, target, decision, None if is_fixed else schedule, None, report
+        )
+        if isinstance(looks, Looks):
+            checked_to, exhaustive = search_schedule(curve, looks, max_n), True
+        else:
+            if curve.schedule:
+                least = limits.least if callable(looks) else limits.least * int(looks)
+                least = _shortest(test, curve.schedule, least)
+                every = min(affordable_passes(test, curve.schedule(max(least, 256))), limits.every)
+                limits = SampleSizeLimits(least, every, 0, limits.most)
+            checked_to, exhaustive = search(curve, limits, max_n)
+    n, first = curve.next_after(curve.last_failure), curve.first_success
     kept = curve.ns <= checked_to
     return SampleSize(
         *(test, truth.items()[0], target, decision, n, first, curve.at(n), checked_to, exhaustive),
