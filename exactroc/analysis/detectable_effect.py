@@ -124,9 +124,9 @@ def detectable_effect(
     What can 50 in each group find, and how far must a 2% conversion rate rise for 10,000 an arm?
 
     >>> import exactroc as er
-    >>> round(er.detectable_effect(er.ttest.PValue(groups=2), n=50), 4)
+    >>> round(detectable_effect(er.ttest.PValue(groups=2), n=50), 4)
     0.5659
-    >>> round(er.detectable_effect(er.twoarm.PValue(), n=10_000, baseline=0.02), 4)
+    >>> round(detectable_effect(er.twoarm.PValue(), n=10_000, baseline=0.02), 4)
     0.026
     """
     plan = plan_for(checked_test(test), n)

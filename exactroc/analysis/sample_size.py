@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,12 @@ import numpy as np
 from exactroc.analysis.plans import (
     affordable_passes,
     checked_test,
-    default_null_truth,
     sample_size_limits,
     single_truth,
 )
 from exactroc.analysis.power_curve import PowerCurve
-from exactroc.analysis.rates import rates
 from exactroc.analysis.size_search import search, search_schedule
+from exactroc.analysis.study_facts import Facts, critical_region, type_one_error
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
@@ -56,6 +56,8 @@ class SampleSize(Result):
         The sample sizes that were evaluated, and their rates.
     looks : Looks or None
         The schedule that ends at `n`.
+    design : Test or None
+        With `spending`, the boundaries for those looks.
     """
 
     test: Test
@@ -70,6 +72,7 @@ class SampleSize(Result):
     ns: Ints
     curve: Floats
     looks: Looks | None
+    design: Test | None
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the rate against n, with the target and the answer."""
@@ -81,23 +84,25 @@ class SampleSize(Result):
         charts.lines(ax, {label: (self.ns, self.curve)}, "n", name, linewidth=1, **answer)
         return ax
 
+    @cached_property
+    def _for_a_protocol(self) -> Facts:
+        test = self.design or self.test
+        if self.looks and len(self.looks) > 1:
+            return type_one_error(test, self.looks, self.theta, self.decision)
+        study = test, self.n, self.theta, self.decision
+        return critical_region(*study) | type_one_error(*study)
+
     def _summary(self) -> Summary:
         goal = f"P({self.decision.name.lower()}) ≥ {show(self.power)} at theta = {show(self.theta)}"
-        how = "every n" if self.exhaustive else "every n near the crossing, and a ladder"
+        how = "every n" if np.diff(self.ns).max(initial=1) == 1 else "every look"
+        how = how if self.exhaustive else "every n near the crossing, and a ladder"
         second = self.test.model.second_group_size(self.n)
         n = self.n if second is None else f"{self.n} in group 1, and {second} in group 2"
         facts: dict[str, object] = {"n": n, "rate at n": self.rate, "first": self.first}
-        facts["checked_to"] = (
-            f"{self.checked_to} ({'every look' if self.exhaustive and self.looks else how})"
-        )
+        facts["checked_to"] = f"{self.checked_to} ({how})"
         if self.looks:
             facts["looks"] = self.looks
-            model = self.test.model
-            truth = default_null_truth(self.test, None, model.truth(self.theta), np.array(self.n))
-            if truth is not None:
-                null = truth.items()[0]
-                at = show(null if isinstance(null, tuple) else float(null))
-                facts[f"P(reject) at {at}"] = rates(self.test, self.looks, null).reject
+        facts |= self._for_a_protocol
         return Summary(f"Sample size of {self.test} for {goal}", facts)
 
 
@@ -194,5 +199,5 @@ def sample_size(
     kept = curve.ns <= checked_to
     return SampleSize(
         *(test, truth.items()[0], target, decision, n, first, curve.at(n), checked_to, exhaustive),
-        *(curve.ns[kept], curve.rates[kept], schedule(n) if schedule else None),
+        *(curve.ns[kept], curve.rates[kept], schedule(n) if schedule else None, None),
     )
