@@ -6,6 +6,7 @@ Then it tries every n up to twice the last failure or, where that is too many, t
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,7 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta, LocationScale
 from exactroc.core.looks import Looks
+from exactroc.core.priors import Mixture, Point, Prior
 from exactroc.core.protocols import SampleSizeLimits, Test
 
 # A few lucky n at the very start prove nothing, so always check this far.
@@ -30,21 +32,34 @@ _LEAST_HORIZON = 32
 _FAR = 10**6
 # A fall of this much from one doubling to the next is more than a saw-tooth near its limit.
 _FALL = 0.01
+_FEW_EVENTS = 20
 
 
-def _is_vague(prior: Any) -> bool:
-    """Whether a prior, or a pair of them, weighs no more than a few observations."""
+def _worth(prior: Any) -> float:
+    """About how many observations a prior, or the weightier of a pair, counts for."""
     if isinstance(prior, tuple):
-        return all(map(_is_vague, prior))
+        return max(map(_worth, prior))
+    if isinstance(prior, Mixture):
+        return _worth(prior.components)
     if isinstance(prior, Beta):
-        return prior.a + prior.b <= 2
+        return float(prior.a + prior.b)
     if isinstance(prior, LocationScale):
-        return prior.loc == 0 and prior.scale >= 0.5
-    return prior is None
+        return float(4 * (1 + abs(prior.loc)) / prior.scale / prior.scale)
+    return 0 if prior is None else math.inf  # no data outweigh a point or a truncation
 
 
-def _has_informative_prior(test: Test) -> bool:
-    return not all(_is_vague(getattr(test, name, None)) for name in ("prior", "null_prior"))
+def _prior_still_counts(test: Test, n: int) -> bool:
+    """It shifts an estimate by up to worth/n, which must be well within a standard error."""
+    worth = _worth(tuple(getattr(test, name, None) for name in ("prior", "null_prior")))
+    return math.sqrt(n) < 7 * worth
+
+
+def _events_are_few(theta: Any, n: int) -> bool:
+    """Whether a count is likely to be so near 0 or n that an interval or a p-value misbehaves."""
+    if isinstance(theta, tuple):
+        return any(_events_are_few(each, n) for each in theta)
+    rare, prior = min(_FEW_EVENTS / n, 0.5), theta if isinstance(theta, Prior) else Point(theta)
+    return prior.mass(rare, 1 - rare) < 0.5
 
 
 def _doublings(least: int, last: int) -> list[int]:
@@ -116,8 +131,9 @@ class _Search:
         if not curve.schedule:
             return bool(
                 curve.limit < curve.power
-                or (curve.first_success <= _LEAST_HORIZON and is_on_counts(curve.test))
-                or _has_informative_prior(curve.test)
+                or (curve.reached[0] and curve.decision == Decision.REJECT)
+                or _prior_still_counts(curve.test, n)
+                or (is_on_counts(curve.test) and _events_are_few(curve.truth.items()[0], n))
             )
         fixed = self._without_looks
         if not fixed.reached.any() or fixed.first_success > fixed.last_failure:
