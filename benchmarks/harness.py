@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,11 +18,15 @@ class MissingPeerError(Exception):
 
 
 def clear_caches() -> None:
-    for name, module in list(sys.modules.items()):
-        if name.startswith("exactroc"):
-            for value in vars(module).values():
-                if callable(getattr(value, "cache_clear", None)):
-                    value.cache_clear()
+    """Those of exactroc's functions, and of its classes' methods and properties."""
+    modules = [m for name, m in sys.modules.copy().items() if name.split(".")[0] == "exactroc"]
+    values = [value for module in modules for value in vars(module).values()]
+    for owner in {value for value in values if isinstance(value, type)}:
+        for member in vars(owner).values():
+            values.append(getattr(member, "__func__", getattr(member, "fget", member)))
+    for value in values:
+        if not isinstance(value, type) and callable(getattr(value, "cache_clear", None)):
+            value.cache_clear()
 
 
 def _cpu_time() -> float:
@@ -66,33 +70,63 @@ class Python:
 
 
 @dataclass(frozen=True)
+class Floor(Python):
+    """Code written here for one job alone, as an expert would. Nobody can install it, so it is
+    shown apart from the tools that people use.
+    """
+
+    same: bool = True
+
+
+@dataclass(frozen=True)
 class R:
-    """A peer in R: `call` is timed inside R, after `package` has been loaded."""
+    """A peer in R: `call` is timed inside R, after `package` has been loaded.
+
+    A package that is not installed is sourced from the folder of R files that the environment
+    variable PACKAGE_SOURCE names, such as BFPWR_SOURCE. `same` is as for `Python`.
+    """
 
     package: str
     call: str
+    same: bool = False
 
     @property
     def name(self) -> str:
         return f"R {self.package}"
 
-    def seconds(self) -> float:
+    def _run(self, code: str) -> list[float]:
+        """The numbers that the code gives. In it, `work()` makes the call."""
         if shutil.which("Rscript") is None:
             raise MissingPeerError("Rscript is not on the PATH")
+        variable = f"{self.package.upper()}_SOURCE"
         script = f"""
-            if (!requireNamespace("{self.package}", quietly = TRUE)) quit(status = 3)
-            suppressMessages(library({self.package}))
-            once <- function() sum(system.time({{ {self.call} }})[1:2])
-            best <- once()
-            if (best < 3) best <- min(best, once(), once())
-            cat("\\n", best)
+            files <- list.files(Sys.getenv("{variable}"), "[.]R$", full.names = TRUE)
+            found <- suppressMessages(require({self.package}, quietly = TRUE))
+            if (!found && !length(files)) quit(status = 3)
+            if (!found) for (file in files) source(file)
+            work <- function() {{ {self.call} }}
+            numbers <- {{ {code} }}
+            cat("\\n", format(numbers, digits = 17))
         """
         done = subprocess.run(["Rscript", "-"], input=script, capture_output=True, text=True)
         if done.returncode == 3:
-            raise MissingPeerError(f"the R package {self.package} is not installed")
+            raise MissingPeerError(f"install the R package {self.package}, or set {variable}")
         if done.returncode:
             raise RuntimeError(done.stderr)
-        return float(done.stdout.split()[-1])
+        return list(map(float, done.stdout.splitlines()[-1].split()))
+
+    def work(self) -> list[float]:
+        return self._run("as.numeric(work())")
+
+    def seconds(self) -> float:
+        """R's clock counts milliseconds, so a quick call is timed in batches."""
+        (best,) = self._run("""
+            each <- function(times) sum(system.time(for (i in 1:times) work())[1:2]) / times
+            first <- each(1)
+            times <- ceiling(0.2 / max(if (first < 0.2) each(2) else first, 2e-4))
+            if (first < 3) min(each(times), each(times), each(times)) else first
+        """)
+        return best
 
 
 @dataclass(frozen=True)
@@ -102,21 +136,56 @@ class Job:
     name: str
     ours: Callable[[], object]
     peer: Python | R | None = None
-    target: float = 2.0
+    target: float | None = 2.0
+
+    def and_floor(self, floor: Floor, target: float | None = None) -> list["Job"]:
+        """This job, and the same against a floor."""
+        return [self, Job(self.name, self.ours, floor, target)]
+
+
+def table_row(*cells: str) -> str:
+    return "| " + " | ".join(cells) + " |"
+
+
+def ratio(value: float, target: float | None) -> tuple[str, str]:
+    """The cells for a ratio and its target."""
+    shown = f"{value:,.0f}×" if value >= 100 else f"{value:.3g}×"
+    if target is None:
+        return shown, ""
+    return shown + " (missed)" * (value < target), f"{target:.3g}×"
 
 
 def report(job: Job) -> str:
     """One row of a Markdown table."""
     ours = cpu_seconds(job.ours)
-    cells = [job.name, f"{ours * 1000:.4g}", "", "", "", ""]
-    if job.peer:
-        cells[2], cells[5] = job.peer.name, f"{job.target:.3g}×"
-        try:
-            theirs = job.peer.seconds()
-            if isinstance(job.peer, Python) and job.peer.same:
-                np.testing.assert_allclose(job.ours(), job.peer.work(), rtol=1e-7)
-            missed = " (missed)" if theirs / ours < job.target else ""
-            cells[3:5] = f"{theirs * 1000:.5g}", f"{theirs / ours:.3g}×{missed}"
-        except MissingPeerError as reason:
-            cells[4] = f"skipped: {reason}"
-    return "| " + " | ".join(cells) + " |"
+    cells = [job.name, f"{ours * 1000:.4g}"]
+    if job.peer is None:
+        return table_row(*cells)
+    try:
+        theirs = job.peer.seconds()
+    except MissingPeerError as reason:
+        return table_row(*cells, job.peer.name, "", f"skipped: {reason}", "")
+    if job.peer.same:
+        found, expected = np.ravel(job.ours()), np.ravel(job.peer.work())
+        np.testing.assert_allclose(found, expected, rtol=1e-7, err_msg=job.name)
+    return table_row(
+        *cells, job.peer.name, f"{theirs * 1000:.5g}", *ratio(theirs / ours, job.target)
+    )
+
+
+def print_tables(jobs: Sequence[Job]) -> None:
+    compared = (
+        "| Job | exactroc (ms) | {0} | {0} (ms) | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
+    )
+    tools = [job for job in jobs if job.peer and not isinstance(job.peer, Floor)]
+    floors = [job for job in jobs if isinstance(job.peer, Floor)]
+    alone = [job for job in jobs if job.peer is None]
+    for title, header, chosen in (
+        ("Against tools that people use", compared.format("Tool"), tools),
+        ("Against numpy written for the one job: the floor", compared.format("Floor"), floors),
+        ("With no peer", "| Job | exactroc (ms) |\n|---|--:|", alone),
+    ):
+        if chosen:
+            print(f"\n## {title}\n\n{header}", flush=True)
+        for job in chosen:
+            print(report(job), flush=True)

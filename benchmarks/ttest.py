@@ -1,10 +1,11 @@
-"""t-tests, beside pingouin, statsmodels, R, and the best plain numpy and scipy code."""
+"""t-tests, beside pingouin, statsmodels, scipy and R, and beside the floor."""
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import stats
 
 import exactroc as er
-from benchmarks.harness import Job, Python, R
+from benchmarks.floors import ttest as floor
+from benchmarks.harness import Floor, Job, Python, R
 from exactroc import ttest
 
 TS = np.linspace(-5, 5, 1000)
@@ -27,16 +28,9 @@ def statsmodels_n():
     return np.ceil(TTestIndPower().solve_power(0.5, alpha=0.05, power=0.8))
 
 
-def plain_power(n, d):
+def scipy_power(n, d):
     critical, shift = stats.t.isf(0.025, n - 1), d * np.sqrt(n)
     return stats.nct.sf(critical, n - 1, shift) + stats.nct.sf(critical, n - 1, -shift)
-
-
-def plain_intervals(ts, n):
-    def limit(t, below):
-        return optimize.brentq(lambda x: special.nctdtr(n - 1, x, t) - below, t - 4, t + 4)
-
-    return np.array([[limit(t, below) for t in ts] for below in (0.975, 0.025)]) / np.sqrt(n)
 
 
 def stopping(groups, **options):
@@ -81,12 +75,12 @@ def bayes_sample_size(theta=0.5, **options):
 
 
 JOBS = [
-    Job(
+    *Job(
         "1,000 default Bayes factors",
         bayes_factors,
         Python("pingouin", pingouin_bf10, "pingouin", same=True),
         25,
-    ),
+    ).and_floor(Floor("one quadrature rule", lambda: floor.default_bayes_factors(TS, 50))),
     Job(
         "1,000 one-sided Bayes factors",
         lambda: bayes_factors(alternative="greater"),
@@ -99,12 +93,12 @@ JOBS = [
     Job(
         "Sample size, BF10 > 10 at d = 0.5 (120)",
         bayes_sample_size,
-        R("bfpwr", "ntbf01(k = 0.1, power = 0.8, dpm = 0.5, dpsd = 0)"),
+        R("bfpwr", "ntbf01(k = 0.1, power = 0.8, dpm = 0.5, dpsd = 0)", same=True),
         20,
     ),
-    Job("The same, one-sided", lambda: bayes_sample_size(alternative="greater")),
+    Job("Sample size, one-sided BF10 > 10", lambda: bayes_sample_size(alternative="greater")),
     Job(
-        "The same, informed prior and design prior",
+        "Sample size, informed prior and design prior",
         lambda: bayes_sample_size(er.Normal(0.5, 0.1), prior=INFORMED, alternative="greater"),
     ),
     Job(
@@ -113,34 +107,48 @@ JOBS = [
         Python("statsmodels", statsmodels_n, "statsmodels", same=True),
     ),
     Job(
+        "Sample size, p ≤ 0.05 at d = 0.5 (64)",
+        lambda: er.sample_size(ttest.PValue(groups=2), 0.5).n,
+        R("stats", "ceiling(power.t.test(delta = 0.5, power = 0.8, strict = TRUE)$n)", same=True),
+    ),
+    *Job(
         "One t-test's power, n = 37",
         lambda: er.rates(ttest.PValue(), 37, 0.4).reject,
-        Python("scipy.stats", lambda: plain_power(37, 0.4), same=True),
+        Python("scipy.stats", lambda: scipy_power(37, 0.4), same=True),
         1,
-    ),
+    ).and_floor(Floor("scipy.special", lambda: floor.power(37, 0.4))),
+    *Job(
+        "t-test power, n = 2..5,000",
+        lambda: er.rates(ttest.PValue(), TO_5000, 0.05).reject,
+        Python("scipy.stats", lambda: scipy_power(TO_5000, 0.05), same=True),
+    ).and_floor(Floor("scipy.special", lambda: floor.power(TO_5000, 0.05))),
     Job(
         "t-test power, n = 2..5,000",
         lambda: er.rates(ttest.PValue(), TO_5000, 0.05).reject,
-        Python("scipy.stats", lambda: plain_power(TO_5000, 0.05), same=True),
+        R("stats", "power.t.test(2:5000, 0.05, type = 'one', strict = TRUE)$power", same=True),
     ),
     Job(
         "1,000 confidence intervals for d",
         lambda: np.array(ttest.CIRope(ROPE).interval(TS / 2, 50)),
-        Python("scipy brentq", lambda: plain_intervals(TS / 2, 50), same=True),
+        Floor("secant steps for all limits", lambda: floor.intervals_for_d(TS / 2, 50)),
+        None,
     ),
     Job("ROC curve of the default Bayes factor", lambda: er.roc(ttest.BayesFactor(), 50, 0.4).auc),
     Job("Rates of HDI+ROPE on d", lambda: er.rates(ttest.HDIRope(ROPE), 500, 0.1).undecided),
     Job(
         "191 looks at one sample, two effects",
         lambda: stopping(1),
-        Python("400,000 simulated paths", simulated_stopping(1)),
+        Floor("400,000 simulated paths", simulated_stopping(1), same=False),
         3,
     ),
     Job(
         "191 looks at two groups, two effects",
         lambda: stopping(2),
-        Python("400,000 simulated paths", simulated_stopping(2)),
+        Floor("400,000 simulated paths", simulated_stopping(2), same=False),
         3,
     ),
-    Job("The same, one-sided and 2 to 3", lambda: stopping(2, ratio=1.5, alternative="greater")),
+    Job(
+        "191 looks, one-sided, groups of 2 to 3",
+        lambda: stopping(2, ratio=1.5, alternative="greater"),
+    ),
 ]
