@@ -26,6 +26,11 @@ def _parser() -> argparse.ArgumentParser:
         study = commands.add_parser(name, help=purpose, description=purpose)
         study.add_argument("folder", metavar="DIR", type=Path, help="where to write; made if new")
         study.add_argument("--format", choices=FORMATS, default="png", help="of the figures")
+        study.add_argument(
+            "--force",
+            action="store_true",
+            help="replace files that this command did not write, or that have been changed since",
+        )
     check = commands.add_parser(
         "check",
         help="check a CSV file of simulated rates, or of decisions by y",
@@ -68,7 +73,7 @@ def _check(options: argparse.Namespace) -> int:
 
 def _reproduce(options: argparse.Namespace) -> int:
     study = importlib.import_module(f"exactroc.studies.{options.command}")
-    print(study.write(options.folder, format=options.format))
+    print(study.write(options.folder, format=options.format, force=options.force))
     return AGREES
 
 
