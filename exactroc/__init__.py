@@ -10,21 +10,25 @@ from typing import TYPE_CHECKING
 
 from exactroc.analysis.calibrate import calibrate
 from exactroc.analysis.compare import compare
+from exactroc.analysis.coverage import coverage
+from exactroc.analysis.detectable_effect import detectable_effect
 from exactroc.analysis.match import match
 from exactroc.analysis.partition import partition
-from exactroc.analysis.rates import coverage, rates, size
+from exactroc.analysis.rates import rates
 from exactroc.analysis.roc import roc
 from exactroc.analysis.sample_size import sample_size
 from exactroc.analysis.sensitivity import prior_sensitivity
 from exactroc.analysis.simulate import simulate
+from exactroc.analysis.size import size
 from exactroc.analysis.sweep import sweep
 from exactroc.binomial.bayes_factor import BayesFactor
 from exactroc.binomial.bfcrit import alpha_to_bfcrit
 from exactroc.binomial.boundaries import Boundaries
 from exactroc.binomial.ci_rope import CIRope
-from exactroc.binomial.custom import CustomTest
+from exactroc.binomial.custom import CustomTest, Statistic
 from exactroc.binomial.effect_size import cohens_h, rope_from_h, theta_from_h
 from exactroc.binomial.hdi_rope import HDIRope
+from exactroc.binomial.posterior import Posterior
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.spending import alpha_spending
 from exactroc.core.decision import Decision
@@ -33,6 +37,7 @@ from exactroc.core.looks import Looks
 from exactroc.core.priors import Mixture, Point
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table
+from exactroc.families.by_look import ByLook
 from exactroc.validation.decisions import check_decisions
 from exactroc.validation.simulation import check_simulation
 from exactroc.validation.tables import check_rates
@@ -47,6 +52,7 @@ __all__ = [
     "BayesFactor",
     "Beta",
     "Boundaries",
+    "ByLook",
     "CIRope",
     "Cauchy",
     "CustomTest",
@@ -58,6 +64,8 @@ __all__ = [
     "NormalMoment",
     "PValue",
     "Point",
+    "Posterior",
+    "Statistic",
     "StudentT",
     "Table",
     "Test",
@@ -70,6 +78,7 @@ __all__ = [
     "cohens_h",
     "compare",
     "coverage",
+    "detectable_effect",
     "match",
     "partition",
     "prior_sensitivity",

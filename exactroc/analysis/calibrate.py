@@ -6,11 +6,20 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from exactroc.analysis.plans import NEAR_TIE, Plan, bind, checked_tunable, describe_n, plan_for
+from exactroc.analysis.plans import (
+    NEAR_TIE,
+    Plan,
+    bind,
+    checked_tunable,
+    describe_n,
+    plan_for,
+    with_group_sizes,
+)
+from exactroc.analysis.size import size_of
 from exactroc.core import checks
-from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Regions, Test, ThresholdRange
+from exactroc.families.base import Tunable
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.numerics.search import rising_root
 
@@ -24,13 +33,13 @@ _SHORTENINGS = (1e-6, 1e-8, 1e-10)
 _UNSPENT = 1e-5
 
 
-def _headroom(regions: Regions[Any], fpr: Number) -> float:
+def _headroom(test: Test, regions: Regions[Any], fpr: Number) -> float:
     """log(fpr / size), positive exactly when size ≤ fpr."""
-    size = float(regions.size())
+    size = float(size_of(test, regions))
     holds = size <= fpr
     if abs(size - fpr) <= NEAR_TIE * fpr:
         try:
-            holds = regions.size(exact=True).item() <= as_decimal_fraction(fpr)
+            holds = size_of(test, regions, exact=True).item() <= as_decimal_fraction(fpr)
         except ValueError:  # not rational, so the floats decide
             holds = size <= fpr
     distance = max(abs(math.log(fpr) - math.log(max(size, 1e-300))), 1e-300)
@@ -55,8 +64,8 @@ class _Bracket:
         if self.holding and cut >= self.holding[0].kept - margin:
             return self.holding[1]
         regions = bind(self.test.retuned(self.test.threshold_at(cut)), self.plan)
-        headroom = _headroom(regions, self.fpr)  # first, since it may refuse
-        lower, upper = regions.span(self.test)
+        headroom = _headroom(self.test, regions, self.fpr)  # first, since it may refuse
+        lower, upper = regions.threshold_ranges(self.test.statistic)
         if headroom > 0:
             self.holding = lower & upper, headroom
         else:
@@ -101,6 +110,10 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     >>> test, round(er.size(test, looks), 4)
     (PValue(alpha=0.02), 0.0456)
     """
+    sized, first_size = with_group_sizes(test, n)
+    if sized is not test:  # the sizes of the groups belong to n, and not to the answer
+        found = calibrate(sized, first_size, fpr=fpr)
+        return found.replace(ratio=1)
     tunable = checked_tunable(test)
     plan = plan_for(tunable, n, single=True)
     target = checks.probability("fpr", fpr)
@@ -121,6 +134,6 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     near = ThresholdRange(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
     for span in (near, *(ThresholdRange(cut, cut + width) for width in _SHORTENINGS)):
         candidate = tunable.retuned(tunable.threshold_within(span))
-        if 0 < _headroom(bind(candidate, plan), target) < _UNSPENT:
+        if 0 < _headroom(candidate, bind(candidate, plan), target) < _UNSPENT:
             break
     return cast(TestT, candidate)

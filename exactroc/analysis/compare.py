@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from exactroc.analysis.plans import describe_n
 from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
+from exactroc.core.table import show
 from exactroc.numerics.arrays import Floats, Values
 from exactroc.plot.style import axes
 
@@ -51,7 +55,10 @@ class Comparison(Result):
         )
 
     def _summary(self) -> Summary:
-        facts = {"first": self.first.test, "second": self.second.test, "verdict": self.verdict}
+        facts = {
+            name: f"{curve.test}, {describe_n(curve.n)}, theta = {show(curve.theta)}"
+            for name, curve in (("first", self.first), ("second", self.second))
+        } | {"null": show(self.first.null), "verdict": self.verdict}
         gap = {"largest gap": f"{self.gap:+.6g} at fpr {self.gap_fpr:.6g}"} if self.gap else {}
         if resolution := max(self.first.resolution, self.second.resolution):
             gap["resolution"] = f"a gap under {resolution:.2g} may go unseen"
@@ -93,8 +100,18 @@ def _lead(ahead: Roc, behind: Roc) -> tuple[float, float]:
     return float(gap.max()), float(np.exp(log_fpr[gap.argmax()]))
 
 
+def _same_null(first: Any, second: Any) -> bool:
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return all(map(_same_null, first, second))
+    if isinstance(first, Real) and isinstance(second, Real):
+        return math.isclose(first, second, rel_tol=1e-12)
+    return bool(first == second)
+
+
 def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
     """Compare two ROC curves, each joined up by straight lines, at every false positive rate.
+
+    Both must count their false positives at the same null.
 
     Where a curve holds only some of its points, a gap must exceed what may lie between them. If
     none does, and the curves are not the same, this raises a ValueError.
@@ -111,6 +128,11 @@ def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
     for name, curve in (("roc_a", roc_a), ("roc_b", roc_b)):
         if not isinstance(curve, Roc):
             raise TypeError(checks.complaint(name, curve, "a result of roc()"))
+    if not _same_null(roc_a.null, roc_b.null):
+        raise ValueError(
+            f"roc_a and roc_b must count false positives at the same null, got {show(roc_a.null)}"
+            f" and {show(roc_b.null)}: give both calls of roc the same null="
+        )
     (above, above_at), (below, below_at) = _lead(roc_a, roc_b), _lead(roc_b, roc_a)
     gap, where = (above, above_at) if above >= below else (-below, below_at)
     if above > 0:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactroc.analysis.partition import partition
-from exactroc.analysis.plans import bind, checked_test, checked_tunable
+from exactroc.analysis.plans import (
+    bind,
+    checked_test,
+    checked_tunable,
+    describe_n,
+    with_group_sizes,
+)
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
-from exactroc.core.families import Tunable
 from exactroc.core.protocols import OutcomeSet, Test, ThresholdRange
-from exactroc.numerics.arrays import exp
+from exactroc.families.base import Tunable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +53,7 @@ class Match(Result):
     """
 
     source: Test
-    n: int
+    n: int | tuple[int, int]
     test: Tunable
     identical: bool
     differences: OutcomeSet
@@ -65,7 +71,7 @@ class Match(Result):
             facts["they differ at"] = self.differences
         elif self.range:
             facts[f"{self.test.threshold_name} between"] = self.range
-        return Summary(f"Match to {self.source}, n = {self.n}", facts)
+        return Summary(f"Match to {self.source}, {describe_n(self.n)}", facts)
 
 
 def _usable(span: ThresholdRange, test: Tunable) -> ThresholdRange | None:
@@ -73,7 +79,7 @@ def _usable(span: ThresholdRange, test: Tunable) -> ThresholdRange | None:
     kept, rejected = span
     if math.isfinite(kept) and 0 <= kept - rejected <= _SAME_STRENGTH * max(1, abs(kept)):
         kept = rejected
-    weakest = test.log_thresholds(rejected) == test.log_thresholds(-math.inf)
+    weakest = rejected <= test.least_strength
     return (
         None if kept > rejected or kept == math.inf or weakest else ThresholdRange(kept, rejected)
     )
@@ -99,7 +105,8 @@ def _candidates(target: Tunable, lower: ThresholdRange, upper: ThresholdRange) -
 
 def _try_between(target: Tunable, span: ThresholdRange, misfit: Callable[[Tunable], float]) -> None:
     """Where the two tests order outcomes differently, the closest cut lies within the overlap."""
-    high, low = np.clip(span, *np.clip(target.cut_limits, -40, 40))
+    least, most = np.clip(target.cut_limits, target.cut - 40, target.cut + 40)
+    high, low = np.clip(span, least, most)
     for _ in range(3):
         if not high - low > 1e-3:
             return
@@ -112,11 +119,11 @@ def _try_between(target: Tunable, span: ThresholdRange, misfit: Callable[[Tunabl
 def _range(span: ThresholdRange, test: Tunable) -> Range | None:
     if (usable := _usable(span, test)) is None:
         return None
-    low, high = sorted(exp(test.log_thresholds(np.array(usable))).tolist())
+    low, high = sorted(test.thresholds(np.array(usable)).tolist())
     return low, high
 
 
-def match(source: Test, target: Test, n: int) -> Match:
+def match(source: Test, target: Test, n: Any) -> Match:
     """Retune `target` so that it rejects exactly where `source` does.
 
     The threshold lies strictly between the evidence of two outcomes, so it gives that region under
@@ -142,10 +149,14 @@ def match(source: Test, target: Test, n: int) -> Match:
     target = checked_tunable(target, "target")
     if checked_test(source, "source").model != target.model:
         raise ValueError(checks.complaint("target", target, f"a test on the same data as {source}"))
+    sized, first_size = with_group_sizes(source, n)
+    if sized is not source:  # the sizes of the groups belong to n, and not to the answer
+        found = match(sized, with_group_sizes(target, n)[0], first_size)
+        return dataclasses.replace(found, source=source, n=n, test=found.test.replace(ratio=1))
     plan = np.array(checks.integer("n", n))
     regions = bind(source, plan)
     wanted = regions.split(0)
-    lower, upper = regions.span(target)
+    lower, upper = regions.threshold_ranges(target.statistic)
     tried: list[tuple[Tunable, OutcomeSet]] = []
 
     def misfit(candidate: Tunable) -> float:

@@ -6,15 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.analysis.plans import bind, checked_test, describe_n, look_sizes, plan_for
+from exactroc.analysis.plans import (
+    bind,
+    describe_n,
+    echoed,
+    plan_for,
+    with_group_sizes,
+)
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import OutcomeSet, Regions, Split, Test
 from exactroc.core.table import Table
+from exactroc.families.base import Tunable
+from exactroc.plot.regions import draw
 from exactroc.plot.style import axes
 
 if TYPE_CHECKING:
@@ -29,7 +38,7 @@ class Partition(Result):
     """
 
     test: Test
-    n: int | Looks
+    n: int | tuple[int, int] | Looks
     _regions: Regions[Any]
     _look: int | None = None
 
@@ -83,26 +92,49 @@ class Partition(Result):
     def table(self) -> Table:
         """For counts, each outcome's evidence and decision; for a schedule, each look's edges."""
         if self._look is not None:
-            return self._split.table()
+            columns, test = self._split.every_outcome(), self._test_at_this_look
+            evidence = [None] * self.decisions.size
+            if isinstance(test, Tunable):
+                outcomes = np.column_stack(list(columns.values()))
+                outcomes = outcomes if len(columns) > 1 else outcomes[:, 0]
+                evidence = test.thresholds(test.strength(outcomes, self.n))
+            return Table(columns | {"evidence": evidence, "decision": self.decisions.ravel()})
         edges = [self._regions.split(look).edges() for look in range(len(self._ns))]
         return Table({"n": self._ns} | {name: [row[name] for row in edges] for name in edges[0]})
 
     @property
     def _ns(self) -> tuple[int, ...]:
-        return self.n.ns if isinstance(self.n, Looks) else (self.n,)
+        if isinstance(self.n, Looks):
+            return self.n.ns
+        return self.n[:1] if isinstance(self.n, tuple) else (self.n,)
+
+    @property
+    def _test_at_this_look(self) -> Test:
+        return self.test.at_look(self._ns[0])
 
     def at(self, n: int) -> Partition:
         """The regions at the look with this sample size."""
         n = checks.integer("n", n)
         if n not in self._ns:
             raise ValueError(checks.complaint("n", n, f"one of the looks, {describe_n(self.n)}"))
-        look = self._ns.index(n) if self._look is None else self._look
-        return Partition(self.test, n, self._regions, look)
+        return (
+            Partition(self.test, n, self._regions, self._ns.index(n))
+            if self._look is None
+            else self
+        )
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the regions, or a schedule's stopping boundaries."""
         ax = axes(ax)
-        (self._regions if self._look is None else self._split).draw(ax)
+        if self._look is None and (boundaries := self._regions.picture()):
+            draw(ax, boundaries)
+            return ax
+        null, ends = self.test.default_null, self.test.null_range
+        if null is None and ends:
+            null = float(np.mean([float(end) for end in ends if np.isfinite(float(end))]))
+        draw(ax, (self._regions.split(-1) if self._look is None else self._split).picture(null))
+        if self._look is None:
+            ax.set_title("The last look; .at(n) gives the others")
         return ax
 
     def _summary(self) -> Summary:
@@ -115,7 +147,7 @@ class Partition(Result):
         return Summary(title, {region.value: self._split.outcomes(region) for region in Region})
 
 
-def partition(test: Test, n: int | Looks) -> Partition:
+def partition(test: Test, n: Any) -> Partition:
     """Cut the sample space into the outcomes that reject H0, accept it, or decide nothing.
 
     Parameters
@@ -135,7 +167,10 @@ def partition(test: Test, n: int | Looks) -> Partition:
       accept        9..11
       undecided     6..8, 12..14
     """
-    plan = plan_for(checked_test(test), n, single=True)
+    sized, first_size = with_group_sizes(test, n)
+    plan = plan_for(sized, first_size, single=True)
     if isinstance(plan, Looks):
-        return Partition(test, n, bind(test, plan))
-    return Partition(test, look_sizes(plan).item(), bind(test, plan), 0)
+        return Partition(test, n, bind(sized, plan))
+    return Partition(
+        test, echoed(None if isinstance(n, Looks) else n, plan, test), bind(sized, plan), 0
+    )

@@ -1,15 +1,15 @@
 """What every verb does first: check the test and `n`, and bind them."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import REGIONS_OF, Decision
-from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import (
     Model,
@@ -19,13 +19,16 @@ from exactroc.core.protocols import (
     Test,
     TrueParameter,
 )
-from exactroc.numerics.arrays import Ints
+from exactroc.families.base import Tunable
+from exactroc.numerics.arrays import Ints, unwrap
 
-# Fixed sample sizes in any shape, or one schedule whose `stop_on` is set.
+# Fixed sample sizes in any shape, or one schedule.
 Plan: TypeAlias = Ints | Looks
 
 # A rate this close to a target may be on the wrong side of it by rounding.
 NEAR_TIE = 1e-11
+
+TestT = TypeVar("TestT", bound=Test)
 
 
 def checked_test(test: Any, name: str = "test") -> Test:
@@ -42,6 +45,12 @@ def checked_tunable(test: Any, name: str = "test") -> Tunable:
     return tunable
 
 
+def with_group_sizes(test: TestT, n: Any) -> tuple[TestT, Any]:
+    """Check the test. With two groups, a tuple n = (n1, n2) becomes its ratio, and n1."""
+    checked_test(test)
+    return test.with_group_sizes(n)
+
+
 def fixed_sizes(test: Test, n: Any) -> Ints:
     sizes = checks.integers("n", n)
     if (looks := test.own_looks) and (sizes != looks.ns[0]).any():
@@ -56,17 +65,16 @@ def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
         return np.array(checks.integer("n", n)) if single else fixed_sizes(test, n)
     if (own := test.own_looks) and n.ns != own.ns[: len(n)]:
         raise ValueError(checks.complaint("n", n, f"the design's own .looks, {own}"))
-    stop_on = test.may_stop_on if n.stop_on is None else n.stop_on
-    if not stop_on <= test.may_stop_on:
-        allowed = "{Decision.REJECT} or empty: a large p-value would end almost every study at once"
-        raise ValueError(checks.complaint("stop_on", set(stop_on), allowed))
-    if len(n) == 1:
-        return np.array(n.ns[0])
-    return n if n.stop_on is not None else Looks(np.array(n.ns), stop_on=stop_on)
+    if n.stop_on:
+        test.decision_rule.interim(n.stop_on)  # refuses to stop on a mere failure to reject
+    return np.array(n.ns[0]) if len(n) == 1 else n
 
 
-def listed_plans(n: Any) -> list[Any]:
+def listed_plans(n: Any, test: Test | None = None) -> list[Any]:
     """An `n` that may list several schedules, as a list of schedules and of flat arrays."""
+    if isinstance(n, tuple) and test and test.model.groups == 2:
+        allowed = "a list here; for unequal groups, give the test ratio=n2/n1"
+        raise ValueError(checks.complaint("n", n, allowed))
     listed = isinstance(n, list | tuple) and any(isinstance(item, Looks) for item in n)
     items = n if listed else [n]
     return [i if isinstance(i, Looks) else checks.integers("n", i).ravel() for i in items]
@@ -74,8 +82,15 @@ def listed_plans(n: Any) -> list[Any]:
 
 def bind(test: Test, plan: Plan) -> Regions[Any]:
     if isinstance(plan, Looks):
-        return test.model.bind_looks(test, plan)
-    return test.model.bind(test, plan)
+        return test.model.bind_looks(test.decision_rule, plan)
+    return test.model.bind(test.decision_rule, plan)
+
+
+def echoed(n: Any, plan: Plan, test: Test) -> Any:
+    """The user's `n`, as a result keeps it."""
+    if isinstance(n, tuple) and test.model.groups == 2:
+        return tuple(map(int, n))
+    return n if isinstance(n, Looks) else unwrap(plan)
 
 
 def look_sizes(plan: Plan) -> Ints:
@@ -83,7 +98,7 @@ def look_sizes(plan: Plan) -> Ints:
     return np.array(plan.ns) if isinstance(plan, Looks) else plan[..., None]
 
 
-def single_truth(model: Model[Any, Any], theta: Any) -> TrueParameter:
+def single_truth(model: Model[Any], theta: Any) -> TrueParameter:
     truth: TrueParameter = model.truth(theta)
     if truth.shape:
         raise TypeError(checks.complaint("theta", theta, "one value, or a prior"))
@@ -107,33 +122,51 @@ def total(rates_by_look: NDArray[Any]) -> NDArray[Any]:
 def describe_n(n: Any) -> str:
     if isinstance(n, Looks):
         return repr(n)
+    if isinstance(n, tuple):
+        return f"n1 = {n[0]}, n2 = {n[1]}"
     return f"n = {int(n)}" if np.ndim(n) == 0 else f"{np.size(n):,} values of n"
 
 
 def sample_size_limits(test: Test) -> SampleSizeLimits:
-    return test.model.reach(test)
+    if test.own_looks:
+        raise TypeError(checks.complaint("test", test, "one that is defined for every n"))
+    return test.model.sample_size_limits(test.decision_rule)
 
 
 def null_share(test: Test, truth: TrueParameter) -> float:
-    """The probability that a single truth lies in H0."""
-    return test.model.null_share(test, truth)
+    """The probability that a single truth lies in H0, or on the side that the test ignores."""
+    if test.null_range is None:
+        return 0.0
+    (low, high), alternative = test.null_range, getattr(test, "alternative", None)
+    low = -math.inf if alternative == "greater" else low
+    high = math.inf if alternative == "less" else high
+    return test.model.share_between(truth.items()[0], low, high)
 
 
 def affordable_passes(test: Test, looks: Looks) -> int:
     """How many passes over a schedule one search may make."""
-    return test.model.curve_budget(test, looks)
+    return test.model.affordable_passes(test.decision_rule, looks)
 
 
 def default_null_truth(
     test: Test, null: Any, truth: TrueParameter, n: Ints
 ) -> TrueParameter | None:
     """The truth behind false positives: the user's `null`, or else the test's, if it has one."""
-    return test.model.null_truth(test, null, truth, n)
+    found: TrueParameter | None = test.model.null_truth(null, test.default_null, truth, n)
+    return found
 
 
 def rates_by_row(
     tests: Sequence[Test], which: Ints, n: Ints, truth: TrueParameter, decision: Decision
 ) -> NDArray[Any]:
     """P(decision) in each row of a table: under tests[which[i]], at n[i] and the i-th truth."""
-    regions = tests[0].model.bind_rows(tests, which, n)
-    return total(by_look(regions.under(truth), decision))
+    used, row_test = np.unique(which, return_inverse=True)
+    model, rules = tests[used[0]].model, [tests[i].decision_rule for i in used]
+    if regions := model.bind_rows(rules, row_test, n):
+        return total(by_look(regions.under(truth), decision))
+    rates, thetas = np.empty(len(n)), truth.items()
+    for index in used.tolist():
+        test, rows = tests[index], np.flatnonzero(which == index)
+        some = test.model.truth([thetas[row] for row in rows])
+        rates[rows] = total(by_look(bind(test, plan_for(test, n[rows])).under(some), decision))
+    return rates

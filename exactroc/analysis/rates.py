@@ -1,7 +1,8 @@
-"""`rates`, `size` and `coverage`: the probabilities of a test's regions."""
+"""`rates`: the probabilities of a test's regions."""
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,11 +15,12 @@ from exactroc.analysis.plans import (
     Plan,
     bind,
     by_look,
-    checked_test,
     describe_n,
+    echoed,
     look_sizes,
     plan_for,
     total,
+    with_group_sizes,
 )
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
@@ -102,8 +104,12 @@ class Rates(Result):
         return unwrap(expected_size(self._mass, self._plan))
 
     def n_quantile(self, q: Any) -> Values:
-        """The first look by which the study has ended with probability q or more."""
+        """The first look by which the study has ended with probability q or more.
+
+        An array q gets leading axes of its own, as in `numpy.quantile`.
+        """
         q = checks.reals("q", q, 0, 1)
+        q = q.reshape(q.shape + (1,) * np.ndim(self.reject))
         checks.broadcast(q=q.shape, rates=np.shape(self.reject))
         decided = self.reject_by_look + self.accept_by_look
         ended = np.cumsum(decided.astype(float), axis=-1)
@@ -182,6 +188,7 @@ def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
     ----------
     test : Test
     n : int, array of int, or Looks
+        With two groups, a tuple (n1, n2) gives both sizes.
     theta : float, array, or prior
         The truth. It broadcasts against `n`. A prior averages the rates over it.
     exact : bool
@@ -197,53 +204,9 @@ def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
     >>> er.rates(er.BayesFactor(3), n=20, theta=0.5, exact=True).reject
     Fraction(5425, 131072)
     """
-    plan = plan_for(checked_test(test), n)
-    truth = test.model.truth(theta)
+    sized, first_size = with_group_sizes(test, n)
+    plan, truth = plan_for(sized, first_size), test.model.truth(theta)
     checks.broadcast(n=look_sizes(plan).shape[:-1], theta=truth.shape)
-    regions = bind(test, plan)
+    regions = bind(sized, plan)
     mass = regions.exactly_under(truth) if checks.flag("exact", exact) else regions.under(truth)
-    return Rates(test, n if isinstance(n, Looks) else unwrap(plan), theta, plan, truth, mass)
-
-
-def size(test: Test, n: Any) -> Values:
-    """The largest rejection rate over the test's null: its point, its interval or its ROPE.
-
-    Raises a ValueError where that maximum cannot be certified.
-
-    Parameters
-    ----------
-    test : Test
-    n : int, array of int, or Looks
-
-    Examples
-    --------
-    A test at alpha = 0.05 spends less than that, since counts are discrete:
-
-    >>> import exactroc as er
-    >>> round(er.size(er.PValue(0.05), n=40), 4)
-    0.0385
-    """
-    return unwrap(bind(test, plan_for(checked_test(test), n)).size())
-
-
-def coverage(test: Test, n: Any, theta: Any) -> Values:
-    """The probability that a ROPE test's closed interval holds the true proportion.
-
-    Parameters
-    ----------
-    test : CIRope or HDIRope
-        Only its interval matters, not its ROPE.
-    n : int or array of int
-    theta : float, array, or prior
-
-    Examples
-    --------
-    Wald's 95% interval falls well short near 0:
-
-    >>> import exactroc as er
-    >>> round(er.coverage(er.CIRope((0.4, 0.6), method="wald"), n=30, theta=0.1), 4)
-    0.8085
-    """
-    ns, truth = checks.integers("n", n), checked_test(test).model.truth(theta)
-    checks.broadcast(n=ns.shape, theta=truth.shape)
-    return unwrap(test.model.coverage(test, ns, truth))
+    return Rates(test, echoed(n, plan, test), copy.deepcopy(theta), plan, truth, mass)

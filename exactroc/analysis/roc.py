@@ -9,20 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactroc.analysis.plans import (
+    affordable_passes,
     bind,
     by_look,
     checked_tunable,
+    default_null_truth,
+    echoed,
     look_sizes,
     plan_for,
     single_truth,
     total,
+    with_group_sizes,
 )
 from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.decision import Decision
-from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
+from exactroc.families.base import Tunable
 
 
 class _Point(NamedTuple):
@@ -36,7 +40,7 @@ def _sequential_curve(
 ) -> Curve:
     """Each threshold needs a pass of its own, so fill the largest gap first while it is cheap."""
     held = test.with_acceptance_held()
-    least, most = test.cut_limits[0], 700.0
+    least, most = test.cut_limits[0], max(test.cut_limits[1], 700.0)
     points = [
         _Point(0, 0, ThresholdRange(math.inf, math.inf)),
         _Point(1, 1, ThresholdRange(-math.inf, -math.inf)),
@@ -50,7 +54,7 @@ def _sequential_curve(
             heapq.heappush(gaps, (-height * (width + height / 16), strict, liberal))
 
     note_gap(*points)
-    for _ in range(test.model.curve_budget(test, looks)):
+    for _ in range(affordable_passes(test, looks)):
         if not gaps:
             break
         _, strict, liberal = heapq.heappop(gaps)
@@ -58,7 +62,7 @@ def _sequential_curve(
         middle = math.sinh(sum(map(math.asinh, ends)) / 2)
         regions = bind(held.retuned(held.threshold_at(middle)), looks)
         fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
-        lower, upper = regions.span(held)
+        lower, upper = regions.threshold_ranges(held.statistic)
         points.append(point := _Point(float(fpr), float(tpr), lower & upper))
         note_gap(strict, point)
         note_gap(point, liberal)
@@ -72,7 +76,7 @@ def _sequential_curve(
     return Curve(rates[new, 0], rates[new, 1], strength[new], error=unresolved)
 
 
-def roc(test: Test, n: int | Looks, theta: Any, *, null: Any = None) -> Roc:
+def roc(test: Test, n: Any, theta: Any, *, null: Any = None) -> Roc:
     """The whole ROC curve, with one point for each distinct strength of evidence.
 
     It varies alpha, one Bayes factor threshold, or a ROPE test's level; the test's own threshold
@@ -97,17 +101,16 @@ def roc(test: Test, n: int | Looks, theta: Any, *, null: Any = None) -> Roc:
     >>> round(er.roc(er.BayesFactor(), n=20, theta=0.7).auc, 6)
     0.823098
     """
-    test = checked_tunable(test)
-    plan = plan_for(test, n, single=True)
-    truth = single_truth(test.model, theta)
+    tunable = checked_tunable(test)
+    sized, first_size = with_group_sizes(tunable, n)
+    plan, truth = plan_for(sized, first_size, single=True), single_truth(test.model, theta)
     last = look_sizes(plan)[..., -1]
-    under_null = test.model.null_truth(test, null, truth, last)
+    under_null = default_null_truth(sized, null, truth, last)
     if under_null is None or under_null.shape:
         allowed = "one value or a prior (this test has no default)" if null is None else "one value"
         raise ValueError(checks.complaint("null", null, allowed))
     if isinstance(plan, Looks):
-        curve = _sequential_curve(test, plan, truth, under_null)
+        curve = _sequential_curve(sized, plan, truth, under_null)
     else:
-        curve = test.model.curve(test, int(last), truth, under_null)
-    n = n if isinstance(n, Looks) else int(last)
-    return Roc(test, n, truth.items()[0], under_null.items()[0], curve)
+        curve = sized.model.curve(sized.statistic, int(last), truth, under_null)
+    return Roc(tunable, echoed(n, plan, test), truth.items()[0], under_null.items()[0], curve)

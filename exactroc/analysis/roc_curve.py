@@ -17,13 +17,14 @@ from exactroc.analysis.plans import (
     plan_for,
     single_truth,
     total,
+    with_group_sizes,
 )
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
-from exactroc.core.families import Tunable
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Curve
 from exactroc.core.table import Table, show
+from exactroc.families.base import Tunable
 from exactroc.numerics.arrays import Floats, Values, exp
 from exactroc.plot.curves import roc_curve
 from exactroc.plot.style import axes
@@ -46,7 +47,7 @@ class Roc(Result):
     """
 
     test: Tunable
-    n: int | Looks
+    n: int | tuple[int, int] | Looks
     theta: Any
     null: Any
     _curve: Curve
@@ -73,8 +74,8 @@ class Roc(Result):
 
     @cached_property
     def thresholds(self) -> Floats:
-        """The p-value, BF10 or critical level of the weakest outcome that each point rejects."""
-        return np.asarray(exp(self.log_thresholds))
+        """The p-value, BF10, level, probability or statistic of each point's weakest outcome."""
+        return np.asarray(self.test.thresholds(self._curve.strength))
 
     @cached_property
     def lr_plus(self) -> Floats:
@@ -102,10 +103,11 @@ class Roc(Result):
     @cached_property
     def operating_point(self) -> tuple[float, float]:
         """(fpr, tpr) at the test's own threshold."""
-        plan, truth = plan_for(self.test, self.n), single_truth(self.test.model, self.theta)
-        null = default_null_truth(self.test, self.null, truth, look_sizes(plan)[..., -1])
+        test, n = with_group_sizes(self.test, self.n)
+        plan, truth = plan_for(test, n), single_truth(test.model, self.theta)
+        null = default_null_truth(test, self.null, truth, look_sizes(plan)[..., -1])
         assert null is not None
-        regions = bind(self.test, plan)
+        regions = bind(test, plan)
         fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
         return float(fpr), float(tpr)
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactroc.analysis.plans import describe_n
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
-from exactroc.core.families import BayesFactorTest
 from exactroc.core.table import Table, column, show
+from exactroc.families.bayes_factor import BayesFactorTest
 from exactroc.numerics.arrays import Floats, exp
 from exactroc.plot import charts
 from exactroc.plot.style import axes
@@ -28,7 +28,7 @@ class Sensitivity(Result):
 
     test: BayesFactorTest
     outcome: Any
-    n: int
+    n: int | tuple[int, int]
     labels: tuple[Any, ...]
     priors: tuple[Any, ...]
     log_bf10: Floats
@@ -54,7 +54,7 @@ class Sensitivity(Result):
     def plot(self, ax: Axes | None = None, *, xlabel: str = "Prior") -> Axes:
         """Draw BF10 against the labels, between the test's thresholds."""
         ax = axes(ax)
-        x, name = column(self.labels), f"BF10 of outcome {show(self.outcome)}, n = {self.n}"
+        x, name = column(self.labels), f"BF10 of outcome {show(self.outcome)}, {describe_n(self.n)}"
         numeric = x.dtype != object
         if numeric:
             charts.lines(ax, {"": (x, self.bf10)}, xlabel, name)
@@ -69,11 +69,11 @@ class Sensitivity(Result):
 
     def _summary(self) -> Summary:
         facts = {"BF10 ranges over": (self.bf10.min(), self.bf10.max()), "robust": self.robust}
-        title = f"Prior sensitivity of outcome {show(self.outcome)}, n = {self.n}"
+        title = f"Prior sensitivity of outcome {show(self.outcome)}, {describe_n(self.n)}"
         return Summary(title, facts, self.table)
 
 
-def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: int, priors: Any) -> Sensitivity:
+def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: Any, priors: Any) -> Sensitivity:
     """One data set's Bayes factor under each of a family of priors.
 
     Parameters
@@ -97,12 +97,12 @@ def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: int, priors: Any) 
     """
     if not isinstance(test, BayesFactorTest):
         raise TypeError(checks.complaint("test", test, "a BayesFactor"))
-    n = checks.integer("n", n)
+    checks.integer("n", test.with_group_sizes(n)[1])
     listed = priors.values() if isinstance(priors, Mapping) else priors
     family = tuple(listed) if isinstance(listed, Iterable) else ()
     if not family:
         raise ValueError(checks.complaint("priors", priors, "a list or dict of one or more priors"))
-    tests = [dataclasses.replace(test, prior=prior) for prior in family]  # type: ignore[type-var]
+    tests = [test.replace(prior=prior) for prior in family]
     log_bf10 = np.array([each.log_bf10(outcome, n) for each in tests])
     if log_bf10.ndim != 1:
         raise ValueError(checks.complaint("outcome", outcome, "that of a single data set"))

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactroc.analysis.plans import checked_test, describe_n, look_sizes, plan_for
-from exactroc.core import checks
-from exactroc.core.decision import Decision
+from exactroc.analysis.plans import (
+    describe_n,
+    echoed,
+    look_sizes,
+    plan_for,
+    with_group_sizes,
+)
+from exactroc.core import checks, limits
+from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Test
@@ -22,7 +29,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BATCH = 100_000
-_MOST_DECISIONS = 10**9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,13 +83,16 @@ class Simulation(Result):
 
 
 def _run(
-    test: Test, theta: Any, ns: list[int], stop_on: list[int], reps: int, rng: np.random.Generator
+    test: Test, theta: Any, looks: Looks, reps: int, rng: np.random.Generator
 ) -> tuple[int, int, int]:
     """Rejections, acceptances and the total sample size of `reps` studies."""
     final, ended_at = np.zeros(reps, dtype=int), np.zeros(reps, dtype=int)
+    stop_on = [int(region.decision) for region in Region if looks.stops_in(region)]
+    last, interim = test.decision_rule, test.decision_rule.interim(looks.stop_on)
     running = np.arange(reps)
-    for n, outcomes in zip(ns, test.model.sample(test, theta, ns, reps, rng), strict=True):
-        final[running], ended_at[running] = test.decide(outcomes[running], n), n
+    for n, outcomes in zip(looks, test.model.sample(theta, looks.ns, reps, rng), strict=True):
+        rule = last if n == looks.ns[-1] else interim
+        final[running], ended_at[running] = test.model.decisions(rule, outcomes[running], n), n
         running = running[~np.isin(final[running], stop_on)]
         if not running.size:
             break
@@ -111,25 +120,26 @@ def simulate(test: Test, n: Any, theta: Any, *, reps: int, rng: Any = None) -> S
     >>> abs(run.reject - er.rates(test, 20, 0.7).reject) < 4 * run.standard_error
     True
     """
-    plan = plan_for(checked_test(test), n)
+    sized, first_size = with_group_sizes(test, n)
+    plan = plan_for(sized, first_size)
     truth, ns = test.model.truth(theta), look_sizes(plan)
     shape = checks.broadcast(n=ns.shape[:-1], theta=truth.shape)
     decisions_per_rep = max(int(np.prod(shape)), 1) * ns.shape[-1]
-    reps = checks.integer("reps", reps, 1, max(_MOST_DECISIONS // decisions_per_rep, 1))
+    reps = checks.integer(
+        "reps", reps, 1, max(limits.MAX_SIMULATED_DECISIONS // decisions_per_rep, 1)
+    )
     generator = checks.generator(rng)
-    stop_on = [int(d) for d in plan.stop_on or ()] if isinstance(plan, Looks) else []
     thetas = np.broadcast_to(column(truth.items()).reshape(truth.shape), shape).ravel()
     schedules = np.broadcast_to(ns, (*shape, ns.shape[-1])).reshape(-1, ns.shape[-1])
     counts = np.zeros((3, len(thetas)), dtype=np.int64)
     for cell, (value, sizes) in enumerate(zip(thetas.tolist(), schedules.tolist(), strict=True)):
+        looks = plan if isinstance(plan, Looks) else Looks(sizes)
         for done in range(0, reps, _BATCH):
-            counts[:, cell] += _run(
-                test, value, sizes, stop_on, min(_BATCH, reps - done), generator
-            )
+            counts[:, cell] += _run(sized, value, looks, min(_BATCH, reps - done), generator)
     shares = {"reject": counts[0], "accept": counts[1], "undecided": reps - counts[0] - counts[1]}
     table = Table(
         {"n": schedules[:, -1], "theta": thetas} | {k: v / reps for k, v in shares.items()}
     )
     rejections, acceptances, trials = (unwrap(row.reshape(shape)) for row in counts)
-    n = n if isinstance(n, Looks) else unwrap(plan)
+    n, theta = echoed(n, plan, test), copy.deepcopy(theta)
     return Simulation(test, n, theta, reps, rejections, acceptances, trials / reps, table)

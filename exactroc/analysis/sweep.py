@@ -14,6 +14,7 @@ from exactroc.analysis.plans import (
     bind,
     by_look,
     checked_test,
+    default_null_truth,
     listed_plans,
     look_sizes,
     plan_for,
@@ -21,6 +22,7 @@ from exactroc.analysis.plans import (
 )
 from exactroc.analysis.rates import expected_size
 from exactroc.analysis.roc_curve import likelihood_ratio
+from exactroc.analysis.size import size_of
 from exactroc.analysis.sweep_table import Sweep
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
@@ -43,14 +45,15 @@ def _labelled(tests: Any) -> tuple[list[Any], list[Test]]:
 
 def _settings(tests: Sequence[Any]) -> Columns:
     kinds, values = dict.fromkeys(map(type, tests)), list(map(vars, tests))
-    names = dict.fromkeys(field.name for kind in kinds for field in dataclasses.fields(kind))
+    settings = (dataclasses.fields(kind) for kind in kinds if dataclasses.is_dataclass(kind))
+    names = dict.fromkeys(field.name for fields in settings for field in fields)
     fields = {name: column([each.get(name) for each in values]) for name in names}
     return {"test": column(type(test).__name__ for test in tests)} | fields
 
 
 def _size_if_known(test: Test, plan: Plan) -> NDArray[Any]:
     try:
-        return bind(test, plan).size()
+        return size_of(test, bind(test, plan))
     except ValueError:
         return np.full(look_sizes(plan).shape[:-1], np.nan)
 
@@ -63,11 +66,12 @@ def _block(
     block = {"reject": total(by_look(mass, Decision.REJECT))}
     block |= {region.value: total(mass.of(region)) for region in Region}
     last = look_sizes(plan)[..., -1]
-    under_null = tests[0].model.null_truth(tests[0], null, truth, last)
+    under_null = default_null_truth(tests[0], null, truth, last)
     if under_null is None:
         fpr = np.stack([_size_if_known(test, plan) for test in tests])
-        log_fpr = log(fpr)
+        log_fpr, at = log(fpr), column([test.null_range for test in tests])
     else:
+        at = column(under_null.items()).reshape(1, *np.broadcast_shapes(under_null.shape, (1, 1)))
         null_mass = regions.under(under_null)
         fpr = total(by_look(null_mass, Decision.REJECT))
         log_fpr = log(fpr) if np.all(fpr > 1e-300) else null_mass.log_reject()
@@ -75,6 +79,7 @@ def _block(
     block |= {"fpr": fpr, "lr_plus": log_fpr, "expected_n": expected_size(mass, plan)}
     shape = (len(tests), last.size, -1)
     block = {name: values.reshape(shape) for name, values in block.items()}
+    block["fpr_at"] = at.reshape(-1, 1, 1) if under_null is None else at
     block["lr_plus"] = likelihood_ratio(log_tpr.reshape(shape), block["lr_plus"])
     return {k: np.broadcast_to(v, block["reject"].shape) for k, v in block.items()}
 
@@ -88,7 +93,8 @@ def _rates(tests: list[Test], n: Any, truths: list[TrueParameter], null: Any) ->
         for test in tests:
             if test.own_looks:
                 plan_for(test, n)
-        plan, regions = n[:, None], tests[0].model.bind_all(tests, n[:, None])
+        plan = n[:, None]
+        regions = tests[0].model.bind_all([test.decision_rule for test in tests], plan)
     return _joined([_block(tests, regions, plan, truth, null) for truth in truths], axis=2)
 
 
@@ -114,7 +120,8 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
     -------
     Sweep
         The columns `label`, `test`, the tests' settings, `n`, `theta`, `reject`, `reject_lower`,
-        `reject_upper`, `accept`, `undecided`, `fpr` and `lr_plus` (1 if nothing is rejected).
+        `reject_upper`, `accept`, `undecided`, `fpr`, `lr_plus` (1 if nothing is rejected) and
+        `fpr_at`, which is the truth behind `fpr`, or the null over which that is the largest rate.
         Schedules add `looks` and `expected_n`, and their `n` is the last look's.
 
     Examples
@@ -130,12 +137,12 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
         raise ValueError(checks.complaint("tests", tests, "tests on one kind of data"))
     truths = [model.truth(t.items()) if len(t.shape) > 1 else t for t in model.truths(theta)]
     thetas = column(item for truth in truths for item in truth.items())
-    schedules = listed_plans(n)
+    schedules = listed_plans(n, listed[0])
     ns = np.concatenate([s.ns[-1:] if isinstance(s, Looks) else s for s in schedules])
     shape = checks.broadcast(tests=(len(listed), 1, 1), n=(len(ns), 1), theta=thetas.shape)
     if 0 in shape:
         raise ValueError(f"n and theta must each hold a value, got {len(ns)} and {len(thetas)}")
-    given = None if null is None else model.null_truth(listed[0], null, truths[0], ns)
+    given = None if null is None else default_null_truth(listed[0], null, truths[0], ns)
     if given and given.shape:
         raise ValueError(checks.complaint("null", null, "one value, or a prior"))
 

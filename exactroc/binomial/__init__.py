@@ -1,1 +1,1 @@
-"""Tests on one binomial count. Start at `enumeration`, which defines what all else computes."""
+"""Tests on one binomial count: a file for each method's formula, above their `engine`."""

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from exactroc.binomial.bayes_factor import UNIFORM, BayesFactor
+from exactroc.binomial.engine.edges import find_edges
 from exactroc.binomial.pvalue import PValue
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.core.priors import Prior
+from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number
 
@@ -59,7 +61,9 @@ def alpha_to_bfcrit(
     1.392
     """
     sizes, test = checks.integers("n", n), PValue(alpha, null=null)
-    lower_stop, upper_min = test._reject_edges(sizes)
+    rule = test.decision_rule
+    assert isinstance(rule, ThresholdRule)
+    lower_stop, upper_min = find_edges(rule.reject, sizes)
     edges = np.stack([lower_stop - 1, upper_min])
     values = BayesFactor(prior=prior, null=null).bf10(np.clip(edges, 0, sizes), sizes)
     if (empty := (edges < 0) | (edges > sizes)).any():

@@ -1,18 +1,15 @@
 """A sequential design given by its stopping counts."""
 
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from exactroc.binomial.base import CountTest
-from exactroc.binomial.engine.edges import EdgeRegions
-from exactroc.binomial.engine.regions import FixedRegions
+from exactroc.binomial.engine.edges import StoppingCounts
 from exactroc.core import checks
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import SampleSizeLimits
-from exactroc.numerics.arrays import Bools, Ints
+from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number
 
 
@@ -26,7 +23,7 @@ class Boundaries(CountTest):
     ----------
     looks : Looks, or increasing sample sizes
     lower, upper : list of int or None
-        One for each look. None is no bound.
+        One for each look, with lower < upper. None is no bound.
     null : float, optional
         Needed for `size`.
     reject_lower : list of int or None, optional
@@ -64,6 +61,16 @@ class Boundaries(CountTest):
             checks.store(self, **{name: tuple(None if k is None else count for k, count in given)})
         if self.null is not None:
             checks.store(self, null=checks.probability("null", self.null))
+        self._refuse_overlap()
+
+    def _refuse_overlap(self) -> None:
+        for n, lower, upper in zip(self.looks, self.lower or (), self.upper or (), strict=False):
+            if lower is not None and upper is not None and lower >= upper:
+                raise ValueError(
+                    f"lower must be below upper at each look, got {lower} and {upper} at n = {n}."
+                    f" A count equal to upper rejects: to reject above {lower}, as with Simon's r,"
+                    f" give upper = {lower + 1}. To reject on low counts, use reject_lower"
+                )
 
     @property
     def null_range(self) -> tuple[Number, Number] | None:
@@ -74,43 +81,12 @@ class Boundaries(CountTest):
         looks: Looks = self.looks
         return looks
 
-    @property
-    def _reach(self) -> SampleSizeLimits:
-        raise TypeError(checks.complaint("test", self, "one that is defined for every n"))
-
-    @cached_property
-    def _edges(self) -> Ints:
-        """For each look: where RL stops, where RU starts, and where acceptance stops."""
+    def _build_rule(self) -> StoppingCounts:
         ns = np.array(self.looks.ns)
 
         def filled(bounds: Any, missing: int) -> Ints:
             return np.array([missing if k is None else k for k in bounds or [None] * len(ns)])
 
-        edges = (
-            filled(self.reject_lower, -1) + 1,
-            filled(self.upper, 2**62),
-            filled(self.lower, -1) + 1,
-        )
-        return np.clip(edges, 0, ns + 1)
-
-    def _edges_at(self, n: Ints) -> Ints:
-        look = np.minimum(np.searchsorted(self.looks.ns, n), len(self.looks) - 1)
-        if (unknown := np.take(self.looks.ns, look) != n).any():
-            raise ValueError(
-                checks.complaint("n", n[unknown][0], f"one of the design's {self.looks}")
-            )
-        return np.asarray(self._edges[:, look])
-
-    def _judge(self, y: Ints, n: Ints) -> tuple[Bools, Bools]:
-        lower_stop, upper_first, accept_stop = self._edges_at(n)
-        return (y < lower_stop) | (y >= upper_first), y < accept_stop
-
-    def _reject_edges(self, n: Ints) -> Ints:
-        return self._edges_at(n)[:2]
-
-    def _accept_edges(self, n: Ints) -> Ints:
-        return np.stack([np.zeros_like(n), self._edges_at(n)[2]])
-
-    def _regions(self, n: Ints) -> FixedRegions:
-        self._edges_at(n)
-        return EdgeRegions(self, n)
+        lower_stop, accept_stop = filled(self.reject_lower, -1) + 1, filled(self.lower, -1) + 1
+        edges = np.clip([lower_stop, filled(self.upper, 2**62), accept_stop], 0, ns + 1)
+        return StoppingCounts(self.looks, edges, self.null)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
-from exactroc.binomial.engine.statistic import Evidence
+from exactroc.binomial.engine.statistic import TailStatistic
 from exactroc.binomial.rope import CountRopeTest
 from exactroc.binomial.tails import (
     AgrestiCoullTail,
@@ -94,9 +94,9 @@ class CIRope(CountRopeTest):
         self._check_rope()
         checks.choice("method", self.method, INTERVALS)
 
-    def _evidence(self, edge: Fraction, mirrored: bool) -> Evidence:
+    def tail_at(self, edge: Fraction, mirrored: bool) -> TailStatistic:
         return INTERVALS[self.method][1](edge)
 
-    def _lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
+    def lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
         tail = min(float((1 - as_decimal_fraction(self.level)) / 2), 0.5 - 2**-54)
         return INTERVALS[self.method][0](y, n, tail)

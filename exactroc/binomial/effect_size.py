@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.families.rope import Rope
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
@@ -39,17 +40,19 @@ def theta_from_h(h: Any, null: Number = 0.5) -> Values:
     return unwrap(np.clip(theta, 0, 1))
 
 
-def rope_from_h(h: Number, null: Number = 0.5) -> tuple[float, float]:
+def rope_from_h(h: Number, null: Number = 0.5) -> Rope:
     """The proportions within ±h of the null, clipped to [0, 1].
+
+    The pair remembers its null, which is where a test with this ROPE counts its false positives.
 
     Examples
     --------
     >>> [round(edge, 4) for edge in rope_from_h(0.1)]
     [0.4501, 0.5499]
     """
-    h = checks.number("h", h, 0)
+    h, null = checks.number("h", h, 0), checks.probability("null", null)
     least, most = cohens_h([0, 1], null).tolist()
     high = theta_from_h(h, null) if h < most else 1.0
     if null == 0.5:  # symmetric to the last decimal, so that y ties with n − y
-        return float(1 - as_decimal_fraction(high)), high
-    return theta_from_h(-h, null) if -h > least else 0.0, high
+        return Rope((float(1 - as_decimal_fraction(high)), high), null)
+    return Rope((theta_from_h(-h, null) if -h > least else 0.0, high), null)

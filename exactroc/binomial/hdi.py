@@ -115,10 +115,10 @@ class HdiTail(Tail):
             real(b), real(a), 1 / (1 + odds), odds / (1 + odds)
         )
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         p, q = self.theta
         total = n + float(self.a + self.b - 1)
-        z = self.critical_z(cut + np.log(2))
+        z = self.critical_z(level + np.log(2))
         centre = total * p + 0.5 - float(self.a) + (z * z + 3) * ((q - p) / 6)
         return np.asarray(centre + z * np.sqrt(total * (p * q)))
 

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 
 from exactroc.binomial.bayes_factor import UNIFORM
-from exactroc.binomial.engine.statistic import Evidence
+from exactroc.binomial.engine.statistic import TailStatistic
 from exactroc.binomial.hdi import HdiTail, hdi_lower_limit
 from exactroc.binomial.rope import CountRopeTest
 from exactroc.core import checks
@@ -53,11 +53,11 @@ class HDIRope(CountRopeTest):
         a, b = as_decimal_fraction(self.prior.a), as_decimal_fraction(self.prior.b)
         return (b, a) if mirrored else (a, b)
 
-    def _evidence(self, edge: Fraction, mirrored: bool) -> Evidence:
+    def tail_at(self, edge: Fraction, mirrored: bool) -> TailStatistic:
         a, b = self._shapes(mirrored)
         return HdiTail(edge, Fraction(1), a=a, b=b)
 
-    def _lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
+    def lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion:
         a, b = self._shapes(mirrored)
         return hdi_lower_limit(
             y + float(a - 1), (n - y) + float(b - 1), float(1 - as_decimal_fraction(self.level))

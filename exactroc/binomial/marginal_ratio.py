@@ -1,4 +1,4 @@
-"""The Bayes factor as evidence.
+"""The ratio of two marginal likelihoods: a Bayes factor, or posterior odds.
 
 Whatever the prior, BF10 falls and then rises in y, since the binomial kernel is totally positive.
 The upper tail starts at the bottom of that valley.
@@ -14,9 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.engine.statistic import Evidence, coarse_to_fine, rounding_bound
+from exactroc.binomial.engine.statistic import (
+    TailStatistic,
+    TwoTails,
+    coarse_to_fine,
+    rounding_bound,
+)
+from exactroc.core import checks
 from exactroc.core.checks import MAX_ENUMERATED_N
 from exactroc.core.marginal import Marginal
+from exactroc.core.priors import Prior
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.beta import log_kernel
 from exactroc.numerics.decimals import Proportion, floor_of
@@ -27,7 +34,7 @@ _BELOW_FLOATS = -800.0
 
 
 @dataclass(frozen=True)
-class MarginalRatio(Evidence):
+class MarginalRatio(TailStatistic):
     """BF10 = P(y | H1) / P(y | H0), for any two priors."""
 
     null: Marginal
@@ -70,9 +77,9 @@ class MarginalRatio(Evidence):
         )
         return top / bottom
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         p, q = Proportion.of(self.null.support[1])
-        return np.asarray(n * p + np.sqrt(n * p * q * np.maximum(2 * cut + np.log(n), 1)))
+        return np.asarray(n * p + np.sqrt(n * p * q * np.maximum(2 * level + np.log(n), 1)))
 
     def start(self, n: Ints) -> Ints:
         if self.only_rises:
@@ -173,9 +180,32 @@ class DensityRatio(MarginalRatio):
         last_fall = floor_of(null, n, null * (part.a + part.b - 1) - part.a)
         return np.minimum(np.maximum(last_fall + 1, 0), n)
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         a, b, (p, q), before = self._constants
         total = n + (a + b)
         variance = total * (p * q)
-        z2 = np.maximum(2 * (cut - before) + np.log(variance / (2 * math.pi)), 0)
+        z2 = np.maximum(2 * (level - before) + np.log(variance / (2 * math.pi)), 0)
         return np.asarray(total * p - a + np.sqrt(z2 * variance) + (z2 + 3) * ((q - p) / 6))
+
+
+@dataclass(frozen=True, eq=False)
+class RatioInBothTails(TwoTails):
+    """The log ratio, cut into its falling and its rising part."""
+
+    ratio: MarginalRatio
+
+    @classmethod
+    def of(cls, prior: Prior, under_null: Prior, under_alternative: Prior) -> RatioInBothTails:
+        """For two hypotheses that were made from a user's `prior`."""
+        null = Marginal.of(under_null)
+        if all(part.high == 0 or part.low == 1 for part in null.parts):
+            allowed = "one with mass in H0 besides 0 and 1"
+            raise ValueError(checks.complaint("prior", prior, allowed))
+        ratio = MarginalRatio.of(null, Marginal.of(under_alternative))
+        if ratio.only_rises:
+            return cls(None, ratio, ratio)
+        mirrored = ratio if (image := ratio.mirrored()) == ratio else image
+        return cls(mirrored, None if mirrored.only_rises else ratio, ratio)
+
+    def value(self, y: Ints, n: Values, /) -> Floats:
+        return self.ratio.estimate(y, n)[0]

@@ -1,69 +1,104 @@
 """The binomial data model, as the verbs see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from exactroc.binomial.engine.coverage import interval_coverage
+from exactroc.binomial.engine.binding import all_monotone, fixed_regions
 from exactroc.binomial.engine.curve import count_curve
-from exactroc.binomial.engine.edges import Batch, EdgeRegions, Paired
+from exactroc.binomial.engine.edges import SearchedRegions
 from exactroc.binomial.engine.sequential import SequentialRegions
+from exactroc.binomial.engine.size import largest_rate
 from exactroc.binomial.engine.truth import CountTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
-from exactroc.core.families import RopeTest, Tunable
+from exactroc.core import checks
 from exactroc.core.looks import Looks
-from exactroc.core.priors import Point, Prior
 from exactroc.core.protocols import Curve, HasProbabilities, Model, Regions, SampleSizeLimits
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.core.rule import Rule
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine.thresholds import is_monotone
+from exactroc.numerics.arrays import Ints, Values
+from exactroc.numerics.decimals import Number
 
 
 @dataclass(frozen=True)
-class CountModel(Model[Any, CountTruth]):
+class CountModel(Model[CountTruth]):
+    """y successes in n independent trials."""
+
+    groups = 1
+
     def truth(self, theta: Any, name: str = "theta") -> CountTruth:
+        _refuse_pair(theta, name)
         return checked_truth(theta, name)
 
-    def null_share(self, test: Any, truth: CountTruth) -> float:
-        (theta,) = truth.items()
-        prior = theta if isinstance(theta, Prior) else Point(theta)
-        return prior.mass(*test.null_range) if test.null_range else 0.0
+    def truths(self, theta: Any) -> list[CountTruth]:
+        _refuse_pair(theta, "theta")
+        return super().truths(theta)
 
-    def reach(self, test: Any) -> SampleSizeLimits:
-        reach: SampleSizeLimits = test._reach
-        return reach
+    def on_data(self, function: Callable[[Any, Any], Values], y: Any, n: Any) -> NDArray[Any]:
+        successes, trials = checks.integers("y", y, 0), checks.integers("n", n)
+        shape = checks.broadcast(y=successes.shape, n=trials.shape)
+        successes, trials = (v.ravel() for v in np.broadcast_arrays(successes, trials))
+        if (over := successes > trials).any():
+            allowed = f"a whole number from 0 to n = {trials[over][0]}"
+            raise ValueError(checks.complaint("y", successes[over][0], allowed))
+        values = np.asarray(function(successes, trials))
+        return values.reshape(values.shape[:-1] + shape)
 
-    def bind(self, test: Any, n: Ints) -> Regions[CountTruth]:
-        regions: Regions[CountTruth] = test._regions(n)
-        return regions
+    def decisions(self, rule: Rule, y: Any, n: Any) -> Ints:
+        def once_for_each_outcome(y: Ints, n: Ints) -> Ints:  # simulations repeat few outcomes
+            outcomes, where = np.unique(n << 32 | y, return_inverse=True)
+            return rule.decisions(outcomes & 0xFFFFFFFF, outcomes >> 32)[where]
 
-    def bind_looks(self, test: Any, looks: Looks) -> Regions[CountTruth]:
-        return SequentialRegions(test, looks)
+        return self.on_data(once_for_each_outcome, y, n)
 
-    def bind_all(self, tests: Sequence[Any], n: Ints) -> HasProbabilities[CountTruth]:
-        if all(isinstance(test, Tunable) for test in tests):
-            return EdgeRegions(Batch(tests), n)
-        return super().bind_all(tests, n)
+    def sample_size_limits(self, rule: Rule) -> SampleSizeLimits:
+        if is_monotone(rule):
+            return SampleSizeLimits(1, every=4 * 10**6, quick=checks.MAX_N, most=checks.MAX_N)
+        return SampleSizeLimits(1, 4000, 4000, most=10**5 if rule.one_at_a_time else 10**6)
 
-    def bind_rows(self, tests: Sequence[Any], which: Ints, n: Ints) -> HasProbabilities[CountTruth]:
-        return EdgeRegions(Paired(tests, which), n)
+    def affordable_passes(self, rule: Rule, looks: Looks) -> int:
+        # In the cost of one lattice step, which is about that of five calls of a user's function.
+        cost = 200 + 1.2 * len(looks) + looks.ns[-1]
+        if not is_monotone(rule):
+            cost += 20 * len(looks) + sum(looks) * (0.2 if rule.one_at_a_time else 0.01)
+        return max(int(2 * 10**6 / cost), 16)
 
-    def curve(self, test: Any, n: int, truth: CountTruth, null: CountTruth) -> Curve:
-        return count_curve(test, n, truth, null)
+    def bind(self, rule: Rule, n: Ints) -> Regions[CountTruth]:
+        return fixed_regions(rule, n)
 
-    def curve_budget(self, test: Any, looks: Looks) -> int:
-        microseconds = 1000 + 6 * len(looks) + 5 * looks.ns[-1]
-        return max(10**7 // microseconds, 16)
+    def bind_looks(self, rule: Rule, looks: Looks) -> Regions[CountTruth]:
+        return SequentialRegions(rule, looks)
+
+    def bind_all(self, rules: Sequence[Rule], n: Ints) -> HasProbabilities[CountTruth]:
+        return (
+            SearchedRegions(rules, None, n) if all_monotone(rules) else super().bind_all(rules, n)
+        )
+
+    def bind_rows(
+        self, rules: Sequence[Rule], which: Ints, n: Ints
+    ) -> HasProbabilities[CountTruth] | None:
+        return SearchedRegions(rules, which, n) if all_monotone(rules) else None
+
+    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
+        return largest_rate(regions, null, exact=exact)
+
+    def curve(self, statistic: TestStatistic, n: int, truth: CountTruth, null: CountTruth) -> Curve:
+        return count_curve(statistic, n, truth, null)
 
     def sample(
-        self, test: Any, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
+        self, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
     ) -> Iterator[Ints]:
         return sample_counts(theta, ns, reps, rng)
 
-    def coverage(self, test: Any, n: Ints, truth: CountTruth) -> Floats:
-        if not isinstance(test, RopeTest):
-            return super().coverage(test, n, truth)
-        return interval_coverage(test, n, truth)
+
+def _refuse_pair(theta: Any, name: str) -> None:
+    if isinstance(theta, tuple) and len(theta) == 2:
+        allowed = "one proportion, or a list of them; for two arms, use a test from exactroc.twoarm"
+        raise ValueError(checks.complaint(name, theta, allowed))
 
 
 COUNTS = CountModel()

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from exactroc.binomial.engine.statistic import Bar, rounding_bound
+from exactroc.binomial.engine.statistic import rounding_bound
 from exactroc.binomial.tails import ExactTail, Tail
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks
@@ -106,11 +106,11 @@ class PairedTail(Tail):
         lower = ExactTail(1 - self.null).precise_tail(opposite, n)
         return sum(precise.to_common_type(ExactTail(self.null).precise_tail(y, n), lower))
 
-    def guess(self, cut: Values, n: Values) -> Floats:
-        return ExactTail(self.null).guess(cut, n) - 0.25
+    def guess(self, level: Values, n: Values) -> Floats:
+        return ExactTail(self.null).guess(level, n) - 0.25
 
     def informative_from(self, n: Ints) -> Ints:
-        return np.asarray(self.first_past([Bar(Fraction(1), strict=True)], n)[0])
+        return self.first_above_zero(n)
 
 
 class MinimumLikelihood(PairedTail):

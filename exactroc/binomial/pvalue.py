@@ -2,16 +2,15 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Self
 
-from exactroc.binomial.base import EvidenceTest, checked_counts
-from exactroc.binomial.engine.statistic import Bar, Boundary, Evidence
+from exactroc.binomial.base import CountTest
+from exactroc.binomial.engine.statistic import TwoTails
 from exactroc.binomial.paired import Blaker, MinimumLikelihood
 from exactroc.binomial.tails import HALF, ExactTail, MidTail, ScoreTail, Tail, WaldTail
 from exactroc.core import checks
-from exactroc.core.families import DirectedPValueTest, tail_shares
 from exactroc.core.protocols import ThresholdRange
-from exactroc.numerics.arrays import Values, unwrap
+from exactroc.families.pvalue import DirectedPValueTest, tail_shares
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 TAILS: dict[str, type[Tail]] = {
@@ -26,20 +25,18 @@ _PAIRED: dict[str, type[Tail]] = {"minlike": MinimumLikelihood, "blaker": Blaker
 
 
 @lru_cache(maxsize=256, typed=True)
-def _tails_of(
-    method: str, null: Number, alternative: str, upper_share: Number
-) -> tuple[Evidence | None, Evidence | None]:
-    """The evidence, which tests of any alpha share."""
+def _tails_of(method: str, null: Number, alternative: str, upper_share: Number) -> TwoTails:
+    """The statistic, which tests of any alpha share."""
     null, (lower, upper) = as_decimal_fraction(null), tail_shares(alternative, upper_share)
     # At a null of ½ the opposite tail is the mirror image, so pairing just doubles.
     if method in _PAIRED and alternative == "two-sided" and null != HALF:
-        return _PAIRED[method](1 - null), _PAIRED[method](null)
+        return TwoTails(_PAIRED[method](1 - null), _PAIRED[method](null))
     tail = TAILS[method]
-    return tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None
+    return TwoTails(tail(1 - null, lower) if lower else None, tail(null, upper) if upper else None)
 
 
 @dataclass(frozen=True, repr=False)
-class PValue(EvidenceTest, DirectedPValueTest):
+class PValue(CountTest, DirectedPValueTest):
     """Reject H0: θ = null when p ≤ alpha, and otherwise accept it.
 
     A tie is decided exactly, and rejects.
@@ -57,6 +54,8 @@ class PValue(EvidenceTest, DirectedPValueTest):
     upper_share : float
         The part of alpha spent on the upper tail: Rice and Gaines's (1994) directed test, with
         p = min(lower tail / (1 − upper_share), upper tail / upper_share, 1).
+    accept_above : float, optional
+        Accept only when p is above this, and then also before the last look. The rest is undecided.
 
     Examples
     --------
@@ -73,17 +72,14 @@ class PValue(EvidenceTest, DirectedPValueTest):
     alternative: str = "two-sided"
     method: str = "central"
     upper_share: Number = 0.5
+    accept_above: Number | None = None
 
     def __post_init__(self) -> None:
-        self._check_cut()
+        self._check_thresholds()
         checks.store(self, null=checks.probability("null", self.null))
         if checks.choice("method", self.method, TAILS) in _PAIRED and self.upper_share != 0.5:
             allowed = f"0.5 with method={self.method!r}, which does not split alpha"
             raise ValueError(checks.complaint("upper_share", self.upper_share, allowed))
-
-    def pvalue(self, y: Any, n: Any) -> Values:
-        """The p-value of y successes in n trials. Both broadcast."""
-        return unwrap(self._evidence_column(*checked_counts(y, n)))
 
     @property
     def null_range(self) -> tuple[Number, Number]:
@@ -93,10 +89,5 @@ class PValue(EvidenceTest, DirectedPValueTest):
         return None if self.method in _PAIRED else super().retuned_by_tail(lower, upper)
 
     @cached_property
-    def _tails(self) -> tuple[Evidence | None, Evidence | None]:
+    def statistic(self) -> TwoTails:
         return _tails_of(self.method, self.null, self.alternative, self.upper_share)
-
-    @cached_property
-    def _reject_boundaries(self) -> tuple[Boundary, Boundary]:
-        bar, (lower, upper) = Bar(1 / as_decimal_fraction(self.alpha), strict=False), self._tails
-        return Boundary(lower, bar, mirrored=True), Boundary(upper, bar, mirrored=False)

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from exactroc.binomial.boundaries import Boundaries
-from exactroc.binomial.engine.lattice import PathCounts, Survivors
-from exactroc.binomial.engine.sequential import MOST_EXACT_N, check_lattice
+from exactroc.binomial.engine.lattice import PathCounts, PathShares
+from exactroc.binomial.engine.sequential import check_lattice
 from exactroc.binomial.pvalue import PValue
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.numerics.beta import log_binomial_pmf
@@ -34,7 +34,7 @@ def _stopping_counts(
     ns: tuple[int, ...], null: Fraction, budgets: list[list[Fraction]], exact: bool
 ) -> list[list[int | None]]:
     """At each look, stop as many of the most extreme counts as each tail's budget allows."""
-    alive = (PathCounts if exact else Survivors)(ns[0], ns[-1])
+    alive = (PathCounts if exact else PathShares)(ns[0], ns[-1])
     number: Any = Fraction if exact else float
     spent = [number(0), number(0)]
     bounds: list[list[int | None]] = [[], []]
@@ -60,7 +60,7 @@ def _stopping_counts(
                 width *= 8
             if (
                 not exact
-                and n <= MOST_EXACT_N
+                and n <= limits.MAX_EXACT_LOOK
                 and np.any(abs(running - budget) < _NEAR_TIE * budget)
             ):
                 raise _TooCloseError

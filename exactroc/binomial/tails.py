@@ -1,4 +1,4 @@
-"""One-sided p-values as evidence: exact, mid-p, Jeffreys's, and the normal approximations.
+"""One-sided p-values as statistics: exact, mid-p, Jeffreys's, and the normal approximations.
 
 A confidence interval's lower limit exceeds u exactly when such a p-value at the null u is below
 half of 1 − level. So the ROPE tests use these too, and need no interval to decide.
@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from exactroc.binomial.engine.probability import log_at_least
-from exactroc.binomial.engine.statistic import Bar, Evidence, rounding_bound
+from exactroc.binomial.engine.statistic import TailStatistic, rounding_bound
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints, Values, in_chunks
 from exactroc.numerics.beta import log_beta_cdf, log_binomial_pmf
@@ -26,7 +26,7 @@ HALF = Fraction(1, 2)
 
 
 @dataclass(frozen=True)
-class Tail(Evidence):
+class Tail(TailStatistic):
     """p = (a tail probability) / share, and strength = −log p."""
 
     null: Fraction
@@ -54,19 +54,19 @@ class Tail(Evidence):
         share, tail = precise.to_common_type(self.share, self.precise_tail(y, n))
         return share / tail
 
-    def critical_z(self, cut: Values) -> Floats:
-        return np.asarray(-special.ndtri_exp(np.minimum(log_fraction(self.share) - cut, -1e-16)))
+    def critical_z(self, level: Values) -> Floats:
+        return np.asarray(-special.ndtri_exp(np.minimum(log_fraction(self.share) - level, -1e-16)))
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         p, q = self.theta
-        z = self.critical_z(cut)
+        z = self.critical_z(level)
         skew = (z * z - 1) * ((q - p) / 6)  # Cornish and Fisher's first correction
         return np.asarray(n * p + z * np.sqrt(n * (p * q)) + skew + self.continuity)
 
     def informative_from(self, n: Ints) -> Ints:
         if self.share == 1:  # never capped, though 1 − p may be too small for any arithmetic
             return self.start(n)
-        return np.asarray(self.first_past([Bar(Fraction(1), strict=True)], n)[0])
+        return self.first_above_zero(n)
 
 
 class ExactTail(Tail):
@@ -143,9 +143,9 @@ class NormalTail(Tail):
         mp = precise.context()
         return HALF if y == n * self.null else mp.erfc(self.precise_z(y, n) / mp.sqrt(2)) / 2
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         p, q = self.theta
-        return np.asarray(n * p + self.critical_z(cut) * np.sqrt(n * (p * q)))
+        return np.asarray(n * p + self.critical_z(level) * np.sqrt(n * (p * q)))
 
 
 class ScoreTail(NormalTail):
@@ -163,7 +163,7 @@ class ScoreTail(NormalTail):
         excess = y.astype(np.int64 if n * bottom**2 < 2**31 else object) * bottom - n * top
         return excess * abs(excess), top * (bottom - top)
 
-    def order_by_symmetry(self, y: Ints, other: Evidence, other_y: Ints, n: int) -> Floats:
+    def order_by_symmetry(self, y: Ints, other: TailStatistic, other_y: Ints, n: int) -> Floats:
         if self == other or not isinstance(other, ScoreTail) or other.share != self.share:
             return super().order_by_symmetry(y, other, other_y, n)
         (a, b), (c, d) = self._signed_square(y, n), other._signed_square(other_y, n)
@@ -182,9 +182,9 @@ class WaldTail(NormalTail):
             real(y - n * self.null) / real(Fraction(y * (n - y), n)) ** 0.5 if y else real("-inf")
         )
 
-    def guess(self, cut: Values, n: Values) -> Floats:
+    def guess(self, level: Values, n: Values) -> Floats:
         p, q = self.theta
-        z = self.critical_z(cut)
+        z = self.critical_z(level)
         return np.asarray(
             n * (n * p + z * z / 2 + z * np.sqrt(n * (p * q) + z * z / 4)) / (n + z * z)
         )

@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -68,17 +69,25 @@ def probability(name: str, value: Any) -> Number:
 def size_ratio(value: Any, low: float, high: float) -> Number:
     """Group 2's size over group 1's. The float 50/30 means 5/3, or 30 would be paired with 51."""
     ratio = number("ratio", value, low, high, closed=True)
-    if isinstance(ratio, float) and len(repr(ratio)) > 15:
-        simple = Fraction(ratio).limit_denominator(10**7)
-        return number("ratio", simple) if float(simple) == ratio else ratio
-    return ratio
+    return number("ratio", simple) if (simple := _simple_fraction(ratio)) else ratio
 
 
-def not_two_sizes(n: Any) -> None:
-    """For one data set on two groups, a tuple of two means their sizes, not two studies."""
-    if isinstance(n, tuple) and len(n) == 2:
-        allowed = "group 1's size alone; for unequal groups give the test ratio=n2/n1"
-        raise ValueError(complaint("n", n, allowed))
+def _simple_fraction(ratio: Number) -> Fraction | None:
+    """The fraction of moderate terms that rounds to this float. No two do."""
+    if not isinstance(ratio, float):
+        return None
+    simple = Fraction(ratio).limit_denominator(10**6)
+    return simple if float(simple) == ratio else None
+
+
+@lru_cache(maxsize=256, typed=True)
+def exact_ratio(ratio: Number) -> Fraction:
+    """A checked ratio as the fraction r for which group 2 has ceil(r·n)."""
+    if not isinstance(ratio, float):
+        return Fraction(ratio)
+    # The least number that rounds to this float is no more than the n2/n1 that it came from.
+    least = (Fraction(ratio) + Fraction(math.nextafter(ratio, 0))) / 2
+    return _simple_fraction(ratio) or least
 
 
 def is_sequence(value: Any) -> bool:

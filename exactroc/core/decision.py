@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from exactroc.core import checks
 from exactroc.numerics.arrays import Ints, Values
 
 
@@ -52,10 +53,19 @@ REJECTION = (Region.REJECT_LOWER, Region.REJECT_UPPER)
 REGIONS_OF = {d: tuple(region for region in Region if region.decision == d) for d in Decision}
 
 
-def decisions_from(reject: Values, accept: Values) -> Values:
-    """A `Decision` for scalars, and integers for arrays. Rejection wins an overlap."""
-    codes = np.where(reject, 1, np.where(accept, -1, 0))
+def as_decisions(codes: Ints) -> Values:
+    """A `Decision` for a scalar, and integers for an array."""
     return Decision(int(codes)) if codes.ndim == 0 else codes
+
+
+def checked_decision(name: str, value: Any, allowed: Iterable[Decision] = Decision) -> Decision:
+    """A `Decision`, or its name in lower case."""
+    options = {decision.name.lower(): decision for decision in allowed}
+    key = value.name.lower() if isinstance(value, Decision) else value
+    if not isinstance(key, str) or key not in options:
+        words = " or ".join(f"{decision!r} ({word!r})" for word, decision in options.items())
+        raise ValueError(checks.complaint(name, value, words))
+    return options[key]
 
 
 def ask_rule(

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import Decision, Region
+from exactroc.core.immutable import Immutable
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Looks:
+class Looks(Immutable):
     """The sample sizes at which the data are tested. Pass it to a verb as `n`.
 
     Stops are binding, and the last look reports all three decisions.
@@ -21,8 +22,8 @@ class Looks:
     ns : increasing whole numbers
         The total n at each look.
     stop_on : set of Decision, optional
-        The decisions that end the study early. By default a p-value stops only to reject, and
-        every other test stops to reject or to accept.
+        The decisions that end the study early. By default a test stops to reject, and also to
+        accept if it has an accept bound, as a Bayes factor does and a plain p-value does not.
 
     Examples
     --------
@@ -34,6 +35,8 @@ class Looks:
     stop_on: frozenset[Decision] | None
 
     def __init__(self, ns: Any, *, stop_on: Iterable[Decision] | Decision | None = None) -> None:
+        if checks.is_sequence(ns) and len(ns) > limits.MAX_LOOKS:
+            raise ValueError(checks.complaint("ns", ns, f"at most {limits.MAX_LOOKS:,} looks"))
         sizes = np.atleast_1d(checks.integers("ns", ns.ns if isinstance(ns, Looks) else ns))
         if sizes.ndim != 1 or not sizes.size or np.any(np.diff(sizes) <= 0):
             raise ValueError(checks.complaint("ns", ns, "one or more increasing sample sizes"))
@@ -47,7 +50,9 @@ class Looks:
 
     def stops_in(self, region: Region) -> bool:
         """Whether an outcome in this region ends the study before the last look."""
-        return region.decision in (self.stop_on or ())
+        if self.stop_on is None:
+            return region is not Region.UNDECIDED
+        return region.decision in self.stop_on
 
     def __repr__(self) -> str:
         ns = self.ns

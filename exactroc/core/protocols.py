@@ -1,21 +1,25 @@
 """The contract between the verbs and the data models.
 
-    test.model.bind(test, n)  ->  Regions     the sample space, cut by the test
-    regions.under(truth)      ->  Mass        the chance of each region, look by look
-    regions.split(look)       ->  Split       one look's regions, as sets of outcomes
+    test.decision_rule             ->  Rule                 the decision on each outcome
+    test.model.bind(rule, n)       ->  Regions              the sample space, cut by the rule
+    regions.under(truth)           ->  RegionProbabilities  the chance of each region, look by look
+    regions.split(look)            ->  Split                one look's regions, as sets of outcomes
 
-Evidence is compared on one scale, *strength*, on which more is further from H0: −log p for a
-p-value, log BF10 for a Bayes factor, and for a ROPE test −log(1 − the level at which the interval
-just touches the ROPE).
+Thresholds are compared on one scale, *strength*, on which more is further from H0: −log p for a
+p-value, log BF10 for a Bayes factor, the log odds of a posterior probability, a user's statistic as
+it is, and for a ROPE test −log(1 − the level at which the interval just touches the ROPE).
 """
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,34 +27,52 @@ from numpy.typing import NDArray
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.display import call_repr
+from exactroc.core.immutable import Immutable
 from exactroc.core.looks import Looks
+from exactroc.core.pictures import Picture
 from exactroc.core.priors import Prior
-from exactroc.core.table import Table
+from exactroc.core.rule import FunctionRule, Rule
+from exactroc.core.statistic import TestStatistic
+from exactroc.core.user_function import UserFunction
 from exactroc.numerics.arrays import Floats, Ints, Values, log
 from exactroc.numerics.decimals import Number
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
+class Test(Immutable, ABC):
+    """An immutable decision rule, with a null hypothesis and a kind of data.
 
-class Test(ABC):
-    """An immutable decision rule. Subclasses are frozen dataclasses with `repr=False`."""
+    A subclass gives `model`, `null_range` and `decide`, and is then evaluated by enumeration. The
+    built-in tests give a `decision_rule` of thresholds, which lets the engines take shortcuts.
+    """
 
     __test__ = False  # not a pytest class, though users import it beside theirs
-    # Printed before its name, since each data model has a PValue of its own.
-    namespace: ClassVar[str] = ""
-    # The decisions that may end a sequential study early, and by default do.
-    may_stop_on: ClassVar[frozenset[Decision]] = frozenset({Decision.REJECT, Decision.ACCEPT})
 
     @property
     @abstractmethod
-    def model(self) -> Model[Any, Any]:
+    def model(self) -> Model[Any]:
         """The data model that this test belongs to."""
 
     @property
     @abstractmethod
     def null_range(self) -> tuple[Number, Number] | None:
         """H0 as (low, high), equal for a point; None if the test names no null."""
+
+    @abstractmethod
+    def decide(self, y: Any, n: Any) -> Values:
+        """The `Decision` on one data set, or an integer array for many."""
+
+    def rejects(self, y: Any, n: Any) -> Values:
+        """Whether the test rejects H0 on these data."""
+        return self.decide(y, n) == Decision.REJECT
+
+    @cached_property
+    def decision_rule(self) -> Rule:
+        """What the engines take."""
+
+        def decide(outcome: Any, n: Ints) -> Values:
+            return self.decide(np.stack(outcome, -1) if isinstance(outcome, tuple) else outcome, n)
+
+        return FunctionRule(UserFunction("decide", decide, vectorized=True), self.default_null)
 
     @property
     def default_null(self) -> Number | None:
@@ -59,20 +81,46 @@ class Test(ABC):
         return null[0] if null and null[0] == null[1] else None
 
     @property
+    def may_stop_on(self) -> frozenset[Decision]:
+        """The decisions that may end a sequential study early, and by default do."""
+        return frozenset({Decision.REJECT, Decision.ACCEPT})
+
+    @property
     def own_looks(self) -> Looks | None:
         """The schedule, if the test is a sequential design in itself."""
         return None
 
-    @abstractmethod
-    def decide(self, outcome: Any, n: Any, /) -> Values:
-        """The `Decision` on one data set, or an integer array for many."""
+    def at_look(self, n: int) -> Test:
+        """The test that a design applies at this sample size."""
+        return self
 
-    def rejects(self, outcome: Any, n: Any, /) -> Values:
-        """Whether the test rejects H0 on these data."""
-        return self.decide(outcome, n) == Decision.REJECT
+    def with_group_sizes(self, n: Any) -> tuple[Self, Any]:
+        """With two groups, a tuple n = (n1, n2) as the test with that ratio, and n1."""
+        if not isinstance(n, tuple) or self.model.groups == 1:
+            return self, n
+        if reason := self._why_not_two_sizes(n):
+            allowed = f"group 1's size, or a list of such sizes, {reason}"
+            raise ValueError(checks.complaint("n", n, allowed))
+        first, second = (checks.integer("each of n = (n1, n2)", size) for size in n)
+        return self.replace(ratio=Fraction(second, first)), first
+
+    def _why_not_two_sizes(self, n: tuple[Any, ...]) -> str | None:
+        if len(n) != 2:
+            return "or a tuple (n1, n2) with the sizes of both groups"
+        if not hasattr(self, "ratio"):
+            return "since this test takes group 2's size from a ratio"
+        return None if self.ratio == 1 else "since the test has its ratio=n2/n1"
+
+    def replace(self, **changes: Any) -> Self:
+        """The same test, with some of its arguments changed."""
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
     def __repr__(self) -> str:
-        return self.namespace + call_repr(self)
+        if not dataclasses.is_dataclass(self):
+            return f"{type(self).__name__}()"
+        # Each data model has a PValue of its own.
+        module = self.public_module.partition(".")[2]
+        return f"{module}.{call_repr(self)}" if module else call_repr(self)
 
 
 class TrueParameter(ABC):
@@ -101,7 +149,6 @@ class SingleTruth(TrueParameter):
         return [self.prior]
 
 
-TestT = TypeVar("TestT", bound=Test)
 TruthT = TypeVar("TruthT", bound=TrueParameter)
 
 
@@ -166,15 +213,16 @@ class Split(ABC):
         """The outcomes that just one of two splits of the same sample space rejects."""
 
     @abstractmethod
-    def draw(self, ax: Axes) -> None:
-        """Picture the regions."""
+    def picture(self, null: Number | None) -> Picture:
+        """The regions, beside the distribution of the outcome at `null` where that can be drawn."""
 
     def decisions(self) -> NDArray[Any]:
         raise TypeError(
             "only counts have a decision for each outcome: use the regions, or check_simulation"
         )
 
-    def table(self) -> Table:
+    def every_outcome(self) -> dict[str, Ints]:
+        """A column for y, or for each of y1 and y2, in the order of `decisions`."""
         raise TypeError("only counts have a row for each outcome; use the regions")
 
 
@@ -200,32 +248,27 @@ class HasProbabilities(ABC, Generic[TruthT]):
 
 
 class Regions(HasProbabilities[TruthT]):
-    """A test bound to a plan: an array of fixed sample sizes, or one schedule of looks."""
+    """A rule bound to a plan: an array of fixed sample sizes, or one schedule of looks."""
 
     def exactly_under(self, truth: TruthT) -> RegionProbabilities:
         """The same as `under`, in object arrays of Fractions."""
         raise ValueError("exact must be False here: these rates are not rational, got True")
 
     @abstractmethod
-    def size(self, *, exact: bool = False) -> NDArray[Any]:
-        """The largest rejection rate over H0, in the plan's shape, or a ValueError."""
-
-    @abstractmethod
     def split(self, look: int) -> Split:
         """One look's regions. A single fixed n is look 0, and −1 is the last."""
 
     @abstractmethod
-    def span(self, test: Any) -> tuple[ThresholdRange, ThresholdRange]:
-        """The evidence of `test` at the edges of RL and of RU, over all looks of a single plan.
+    def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
+        """A statistic's strength at the edges of RL and of RU, over all looks of a single plan.
 
-        `test` may be another test on the same data. A directed p-value's strength includes its
-        share of alpha and is not capped. A tail that `test` lacks has strength −inf.
+        It may be that of another test on the same data. A directed p-value's strength includes its
+        share of alpha and is not capped. A tail that the statistic lacks has strength −inf.
         """
 
-    def draw(self, ax: Axes) -> None:
-        """Picture a schedule's stopping boundaries; by default, just its last look."""
-        self.split(-1).draw(ax)
-        ax.set_title("The last look; .at(n) gives the others")
+    def picture(self) -> Picture | None:
+        """A schedule's stopping boundaries, where they can be drawn against n."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -247,13 +290,15 @@ class SampleSizeLimits(NamedTuple):
     """How far a search over n can go with a test."""
 
     least: int  # the smallest legal n
-    every: int  # evaluating every n up to here takes seconds at most
-    quick: int  # a dozen single n up to here take milliseconds
+    every: int  # up to here, a search may evaluate every n
+    quick: int  # up to here, a dozen n together cost little more than one
     most: int  # the largest legal n
 
 
-class Model(ABC, Generic[TestT, TruthT]):
+class Model(ABC, Generic[TruthT]):
     """A kind of data and its algorithms. Models that compare equal share a sample space."""
+
+    groups: int
 
     @abstractmethod
     def truth(self, theta: Any, name: str = "theta") -> TruthT:
@@ -265,58 +310,73 @@ class Model(ABC, Generic[TestT, TruthT]):
             return [self.truth(item) for item in theta]
         return [self.truth(theta)]
 
-    def null_truth(self, test: TestT, null: Any, truth: TruthT, n: Ints) -> TruthT | None:
+    def null_truth(
+        self, null: Any, default: Number | None, truth: TruthT, n: Ints
+    ) -> TruthT | None:
         """The truth behind false positives, when `truth` is the one behind true positives.
 
-        `null` is the user's argument. Gives None if that is None and the test has no default.
+        `null` is the user's argument, and `default` the test's. Gives None if both are None.
         """
-        null = test.default_null if null is None else null
+        null = default if null is None else null
         return None if null is None else self.truth(null, "null")
 
-    @abstractmethod
-    def null_share(self, test: TestT, truth: TruthT) -> float:
-        """The probability that a single truth lies in H0."""
+    def share_between(self, theta: Any, low: Number, high: Number) -> float:
+        """The probability that the effect lies in a closed range, under one of `truth.items`."""
+        return theta.mass(low, high) if isinstance(theta, Prior) else float(low <= theta <= high)
 
     def second_group_size(self, n: int) -> int | None:
         """The size of group 2 when group 1 has n, if there are two."""
         return None
 
     @abstractmethod
-    def reach(self, test: TestT) -> SampleSizeLimits: ...
+    def on_data(self, function: Callable[[Any, Any], Values], y: Any, n: Any) -> NDArray[Any]:
+        """Check a user's data, and apply function(outcome, n) to them as flat arrays.
+
+        The function may give several values for each outcome, along a first axis.
+        """
+
+    def decisions(self, rule: Rule, y: Any, n: Any) -> Ints:
+        """The rule's decisions on a user's data."""
+        return self.on_data(rule.decisions, y, n)
 
     @abstractmethod
-    def bind(self, test: TestT, n: Ints) -> Regions[TruthT]:
+    def sample_size_limits(self, rule: Rule) -> SampleSizeLimits: ...
+
+    @abstractmethod
+    def affordable_passes(self, rule: Rule, looks: Looks) -> int:
+        """How many passes over a schedule one search may make."""
+
+    @abstractmethod
+    def bind(self, rule: Rule, n: Ints) -> Regions[TruthT]:
         """The regions for every n in an array of any shape. Refuses an n out of reach."""
 
     @abstractmethod
-    def bind_looks(self, test: TestT, looks: Looks) -> Regions[TruthT]:
-        """The stopping regions for two or more looks, whose `stop_on` is set."""
+    def bind_looks(self, rule: Rule, looks: Looks) -> Regions[TruthT]:
+        """The stopping regions for two or more looks."""
 
-    def bind_all(self, tests: Sequence[TestT], n: Ints) -> HasProbabilities[TruthT]:
-        """Many tests along a new first axis. Override it to share work between them."""
-        return Stack([self.bind(test, n) for test in tests])
+    def bind_all(self, rules: Sequence[Rule], n: Ints) -> HasProbabilities[TruthT]:
+        """Many rules along a new first axis. Override it to share work between them."""
+        return Stack([self.bind(rule, n) for rule in rules])
 
-    def bind_rows(self, tests: Sequence[TestT], which: Ints, n: Ints) -> HasProbabilities[TruthT]:
-        """A test of its own for each of a flat array of n: `which` holds its index."""
-        raise TypeError(checks.complaint("tests", tests, "tests on one count"))
+    def bind_rows(
+        self, rules: Sequence[Rule], which: Ints, n: Ints
+    ) -> HasProbabilities[TruthT] | None:
+        """rules[which[i]] at n[i], if that is quicker than binding each rule by itself."""
+        return None
 
     @abstractmethod
-    def curve(self, test: TestT, n: int, truth: TruthT, null: TruthT) -> Curve:
+    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
+        """The largest rejection rate over H0, in the plan's shape, or a ValueError."""
+
+    @abstractmethod
+    def curve(self, statistic: TestStatistic, n: int, truth: TruthT, null: TruthT) -> Curve:
         """The whole ROC curve at a fixed n, for single truths."""
 
     @abstractmethod
-    def curve_budget(self, test: TestT, looks: Looks) -> int:
-        """How many thresholds a sequential ROC curve can afford in several seconds."""
-
-    @abstractmethod
     def sample(
-        self, test: TestT, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
+        self, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
     ) -> Iterator[NDArray[Any]]:
-        """The outcomes at each look of `reps` studies, under one of `TrueParameter.items`."""
-
-    def coverage(self, test: TestT, n: Ints, truth: TruthT) -> Floats:
-        """P(the test's interval holds theta)."""
-        raise TypeError(checks.complaint("test", test, "a CIRope or HDIRope on one count"))
+        """The outcomes at each look of `reps` studies, under one of `truth.items`."""
 
 
 @dataclass(frozen=True)

@@ -58,13 +58,13 @@ class Proportion(NamedTuple):
     def of_decimals(cls, values: Floats) -> "Proportion":
         """Floats, read as the decimals that were typed."""
         if not values.ndim:
-            return cls(values, np.array(float(1 - Decimal(repr(float(values))))))
+            return cls(values, np.array(float(1 - _shortest_repr(float(values)))))
         units = np.rint(values * 1e15)
         short = units / 1e15 == values
         q = np.where(short, (1e15 - units) / 1e15, 1 - values)
         # Longer decimals matter only where 1 − p is small.
         long = ~short & (values > 0.9)
-        q[long] = [float(1 - Decimal(repr(p))) for p in values[long].tolist()]
+        q[long] = [float(1 - _shortest_repr(p)) for p in values[long].tolist()]
         return cls(values, q)
 
     @classmethod
@@ -94,8 +94,10 @@ def floor_of(slope: Fraction, n: Ints, offset: Fraction = Fraction(0)) -> Ints:
 
 def short_decimal(low: Fraction, high: Fraction) -> Fraction:
     """The decimal with the fewest digits strictly inside (low, high), nearest to its middle."""
-    if not 0 <= low < high:
-        raise ValueError(f"no positive decimal lies between {float(low)} and {float(high)}")
+    if not low < high:
+        raise ValueError(f"no decimal lies between {float(low)} and {float(high)}")
+    if low < 0:
+        return Fraction(0) if high > 0 else -short_decimal(-high, -low)
     unit = Fraction(10) ** math.ceil(log_fraction(high) / math.log(10))
     while True:
         candidate = round((low + high) / 2 / unit) * unit

@@ -203,11 +203,11 @@ def precise_sides(a: Fraction, b: Fraction, c: Fraction, d: Fraction) -> tuple[P
     return less, 1 - less
 
 
-def precise_seconds(total: float, *, whole: bool) -> float:
-    """About what `precise_sides` costs, for shapes with this sum."""
+def precise_cost(total: float, *, whole: bool) -> float:
+    """What `precise_sides` costs for shapes with this sum, against comparing two fractions."""
     if whole and total <= _AFFORDABLE_TOTAL:
-        return 1e-4 + 1e-10 * total * total
-    return 1e-3 + 2.5e-5 * math.sqrt(total)
+        return 5 + 5e-6 * total * total
+    return 50 + 1.25 * math.sqrt(total)
 
 
 def _whole_less(a: int, b: int, c: int, d: int) -> Fraction:

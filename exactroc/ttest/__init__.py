@@ -14,15 +14,20 @@ from exactroc.ttest.approximations import (
 )
 from exactroc.ttest.bayes_factor import BayesFactor
 from exactroc.ttest.ci_rope import CIRope
+from exactroc.ttest.custom import CustomTest, Statistic
 from exactroc.ttest.hdi_rope import HDIRope
+from exactroc.ttest.posterior import Posterior
 from exactroc.ttest.pvalue import PValue
 from exactroc.ttest.report import from_samples, from_t
 
 __all__ = [
     "BayesFactor",
     "CIRope",
+    "CustomTest",
     "HDIRope",
     "PValue",
+    "Posterior",
+    "Statistic",
     "flat_prior_bf10",
     "from_samples",
     "from_t",

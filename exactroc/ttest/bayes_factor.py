@@ -3,24 +3,18 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from exactroc.core import checks
-from exactroc.core.families import BayesFactorTest
 from exactroc.core.priors import Prior, hypotheses
-from exactroc.numerics import intervals
-from exactroc.numerics.arrays import Bools, Floats, Values, unwrap
-from exactroc.numerics.decimals import Number, log_fraction
-from exactroc.ttest.base import TIE, TTest, check_effect_range
-from exactroc.ttest.design import Sizes
-from exactroc.ttest.effects import DEFAULT_PRIOR, MAX_EFFECT, checked_effect_prior
-from exactroc.ttest.marginal import BayesEvidence
+from exactroc.families.bayes_factor import BayesFactorTest
+from exactroc.numerics.decimals import Number
+from exactroc.ttest.base import TTest, check_effect_range, checked_point_null
+from exactroc.ttest.effects import DEFAULT_PRIOR, checked_effect_prior
+from exactroc.ttest.marginal import MarginalRatio
 
 
 @dataclass(frozen=True, repr=False)
-class BayesFactor(BayesFactorTest, TTest):
+class BayesFactor(TTest, BayesFactorTest):
     """Rejects H0 when BF10 > threshold, and accepts it when BF10 < accept_below.
 
     BF10 is the density of t averaged over H1's prior on Cohen's d, over the same for H0. It is
@@ -62,53 +56,18 @@ class BayesFactor(BayesFactorTest, TTest):
     known_variance: bool = False
 
     def __post_init__(self) -> None:
-        self._check_cut()
+        self._check_thresholds()
         self._check_design()
         checked_effect_prior("prior", self.prior)
         if checks.is_sequence(self.null):
             checks.store(self, null=checks.interval("null", self.null, -math.inf, math.inf))
             check_effect_range("null", self.null_range)
         else:
-            null = checks.number("null", self.null, -MAX_EFFECT, MAX_EFFECT, closed=True)
-            checks.store(self, null=null)
-        low, high = map(float, self.null_range)
-        priors = hypotheses(self.prior, self.null, self.alternative)
-        checks.store(self, _evidence=BayesEvidence(low, high, *priors))
-
-    @property
-    def null_range(self) -> tuple[Number, Number]:
-        return self.null if isinstance(self.null, tuple) else (self.null, self.null)
-
-    @property
-    def evidence(self) -> BayesEvidence:
-        evidence: BayesEvidence = vars(self)["_evidence"]
-        return evidence
+            checks.store(self, null=checked_point_null(self.null))
+        hypotheses(self.prior, self.null, self.alternative)
 
     @cached_property
-    def tail_cuts(self) -> tuple[float, float]:
-        lower, upper = map(log_fraction, self.tail_thresholds)
-        return lower, upper
-
-    def log_bf10(self, t: Any, n: Any, /) -> Values:
-        """The natural log of BF10. `n` is group 1's size; both broadcast."""
-        t, sizes, shape = self._checked_data(t, n)
-        return unwrap(self.evidence.strength(t, sizes).reshape(shape))
-
-    def findings(self, t: float, n: int) -> dict[str, Any]:
-        return {"bf10": self.bf10(t, n), "log_bf10": self.log_bf10(t, n)}
-
-    def acceptance(self, sizes: Sizes) -> Floats:
-        # One step below the cut, so that evidence that equals it everywhere is undecided.
-        cut = np.nextafter(log_fraction(self.accept_threshold), -np.inf)
-        return intervals.complement(
-            self.evidence.landscape(sizes).above(cut, np.arange(len(sizes)))
-        )
-
-    def _judge(self, t: Floats, sizes: Sizes) -> tuple[Bools, Bools]:
-        strength = self.evidence.strength(t, sizes)
-        lower, upper = self.tail_cuts
-        reject = strength > max(lower, upper) + TIE
-        if (doubtful := ~reject & (strength > min(lower, upper) + TIE)).any():
-            on_low_side = t[doubtful] < self.evidence.landscape(sizes[doubtful]).centre
-            reject[doubtful] = on_low_side == (lower < upper)
-        return reject, strength < log_fraction(self.accept_threshold) - TIE
+    def statistic(self) -> MarginalRatio:
+        low, high = map(float, self.null_range)
+        priors = hypotheses(self.prior, self.null, self.alternative)
+        return MarginalRatio(self.model, low, high, *priors, isinstance(self.threshold, tuple))

@@ -6,18 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from exactroc.numerics import intervals, noncentral
-from exactroc.numerics.arrays import Bools, Floats
+from exactroc.core.statistic import UPPER
+from exactroc.families.rope import RopeOfLimits
+from exactroc.numerics import noncentral
+from exactroc.numerics.arrays import Floats
 from exactroc.numerics.decimals import Number
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.rope import EffectRope
-from exactroc.ttest.tails import TailEvidence
+from exactroc.ttest.tails import TailProbability
 
 _LOG_HALF = -math.log(2)
 
 
 @dataclass(frozen=True, repr=False)
-class CIRope(EffectRope):
+class CIRope(EffectRope, RopeOfLimits):
     """Rejects H0 when the interval for d misses the ROPE, and accepts it when it lies inside.
 
     The interval inverts the noncentral t: each limit leaves (1 − level)/2 beyond the observed t.
@@ -55,24 +57,12 @@ class CIRope(EffectRope):
         self._check_arguments()
 
     @cached_property
-    def evidence(self) -> TailEvidence:
-        return TailEvidence(*self._ends, _LOG_HALF, _LOG_HALF)
+    def statistic(self) -> TailProbability:
+        return TailProbability(self.model, *self._ends, _LOG_HALF, _LOG_HALF)
 
-    @property
-    def _equivalence_tests(self) -> list[TailEvidence]:
-        """The one-sided tests that d is above the ROPE's low end, and below its high end."""
-        low, high = self._ends
-        tests = (-math.inf, low), (high, math.inf)
-        return [TailEvidence(*ends, _LOG_HALF, _LOG_HALF) for ends in tests if ends[0] < ends[1]]
-
-    def acceptance(self, sizes: Sizes) -> Floats:
-        cut, rows = self._accept_cut, np.arange(len(sizes))
-        passed = (intervals.union(*e.tails(cut, cut, sizes, rows)) for e in self._equivalence_tests)
-        return intervals.combine(lambda *inside: np.logical_and.reduce(inside), *passed)
-
-    def _judge(self, t: Floats, sizes: Sizes) -> tuple[Bools, Bools]:
-        passed = [each.strength(t, sizes) >= self._accept_cut for each in self._equivalence_tests]
-        return self.evidence.strength(t, sizes) > self.cut, np.logical_and.reduce(passed)
+    def _against_edge(self, edge: Number, side: int) -> TailProbability:
+        null = (-math.inf, float(edge)) if side == UPPER else (float(edge), math.inf)
+        return TailProbability(self.model, *null, _LOG_HALF, _LOG_HALF)
 
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:
         log_p = _LOG_HALF - self.cut

@@ -1,4 +1,4 @@
-"""The posterior of Cohen's d, its highest-density sets, and the evidence that they give.
+"""The posterior of Cohen's d, its highest-density sets, and the statistic that they give.
 
 A highest-density set misses a range of d exactly when the mass that is denser than every point of
 that range reaches the level. So a decision needs one contour of the density, and no search.
@@ -18,12 +18,12 @@ from exactroc.numerics.quadrature import in_batches
 from exactroc.numerics.search import rising_root
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import family, is_symmetric, log_average
-from exactroc.ttest.engine.statistic import Evidence
+from exactroc.ttest.engine.statistic import StatisticOfT
 
 # Where the density is first looked at, in widths of the likelihood and of each piece of the prior.
 _OFFSETS = 1.5 * np.sinh(np.linspace(-3, 3, 25))
 _OUTWARD = np.linspace(0, 1, 6)[1:]
-# Evidence from a posterior with several modes may rise and fall more than once.
+# The statistic of a posterior with several modes may rise and fall more than once.
 _NEAR_T = np.sinh(np.linspace(-3, 3, 13)) * 1.5
 _FAR_T = np.array([25.0, 50.0, 200.0, 1e4])
 
@@ -32,13 +32,13 @@ def _just_below(x: float) -> float:
     return x - max(abs(x) * 3e-16, 1e-200)
 
 
-class Posterior:
+class PosteriorDensity:
     """The posterior of d given each t. `landmarks` are further values of d that matter."""
 
     def __init__(self, prior: Prior, t: Floats, sizes: Sizes, landmarks: tuple[float, ...] = ()):
         self._prior, self._t, self._sizes = prior, t, sizes
         self._likelihood, self._rows = Likelihood(t, sizes.df), np.arange(len(t))
-        self._terrain = LevelSets.survey(self._log_density, self._grid(landmarks))
+        self._levels = LevelSets.survey(self._log_density, self._grid(landmarks))
 
     def _grid(self, landmarks: tuple[float, ...]) -> Floats:
         likelihood, root_n = self._likelihood, self._sizes.root_n[:, None]
@@ -78,7 +78,7 @@ class Posterior:
 
     def surprise(self, height: Floats, rows: Ints) -> Floats:
         """−log of the posterior mass whose log density is `height` or less."""
-        denser = self._terrain.above(height, rows)
+        denser = self._levels.above(height, rows)
         ends = np.pad(denser, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
         query, place = np.nonzero(ends[:, :-1] < ends[:, 1:])
         parts = self._log_mass(rows[query], ends[query, place], ends[query, place + 1])
@@ -93,8 +93,8 @@ class Posterior:
         """
         ends = [d for end in (low, high) if np.isfinite(end) for d in (_just_below(end), end)]
         d = np.tile(ends, (len(self._rows), 1))
-        heights = np.hstack([self._terrain.heights, self._log_density(d, self._rows)])
-        d = np.hstack([self._terrain.knots, d])
+        heights = np.hstack([self._levels.heights, self._log_density(d, self._rows)])
+        d = np.hstack([self._levels.knots, d])
         within = (d >= _just_below(low)) & (d <= high) if np.isfinite(low) else d <= high
         beyond = (d < low) | (d >= high)
         target, rest = (
@@ -108,18 +108,18 @@ class Posterior:
 
     def hull(self, cut: float) -> Floats:
         """The least and the greatest d of the set that holds all but e^−cut of the mass."""
-        peak = self._terrain.heights.max(axis=1)
+        peak = self._levels.heights.max(axis=1)
 
         def excess(depth: Floats, rows: Ints) -> Floats:
             return np.sqrt(self.surprise(peak[rows] - depth**2, rows)) - float(np.sqrt(cut))
 
         depth = rising_root(excess, np.zeros(len(peak)), np.sqrt(2 * cut + 80), 1e-12)
         height = np.minimum(peak - depth**2, np.nextafter(peak, -np.inf))
-        return np.column_stack(intervals.hull(self._terrain.above(height, self._rows)))
+        return np.column_stack(intervals.hull(self._levels.above(height, self._rows)))
 
 
 @dataclass(frozen=True)
-class PosteriorEvidence(Evidence):
+class DenserThanRope(StatisticOfT):
     """How firmly the highest-density set misses the ROPE, or (`outside`) stays within it."""
 
     prior: Prior
@@ -131,16 +131,15 @@ class PosteriorEvidence(Evidence):
         return self.low == -self.high and is_symmetric(self.prior)
 
     @property
-    def seconds_per_n(self) -> float:
-        return 1e-2 * len(self.prior.pieces)
+    def relative_cost(self) -> float:
+        return 100 * len(self.prior.pieces)
 
-    @property
-    def grid(self) -> tuple[Floats, Floats]:
-        return _NEAR_T, _FAR_T
+    def grid(self, sizes: Sizes) -> Floats:
+        return self._grid_around_anchors(sizes, _NEAR_T, _FAR_T)
 
     def strength(self, t: Floats, sizes: Sizes) -> Floats:
         def batch(t: Floats, sizes: Sizes) -> Floats:
-            posterior = Posterior(self.prior, t, sizes, self.anchors)
+            posterior = PosteriorDensity(self.prior, t, sizes, self.anchors)
             return posterior.strength_against(self.low, self.high, self.outside)
 
         return in_batches(batch, BATCH, t, sizes)

@@ -1,19 +1,20 @@
 """The posterior's highest-density set for Cohen's d against a region of practical equivalence."""
 
 from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
 from functools import cached_property
-
-import numpy as np
 
 from exactroc.core import checks
 from exactroc.core.priors import Prior
-from exactroc.numerics.arrays import Bools, Floats
+from exactroc.core.statistic import BOTH, UPPER
+from exactroc.engine.thresholds import Pair, Threshold
+from exactroc.numerics.arrays import Floats
 from exactroc.numerics.decimals import Number
 from exactroc.numerics.noncentral import BATCH
 from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import DEFAULT_PRIOR, checked_effect_prior
-from exactroc.ttest.hdi import Posterior, PosteriorEvidence
+from exactroc.ttest.hdi import DenserThanRope, PosteriorDensity
 from exactroc.ttest.rope import EffectRope
 
 
@@ -60,22 +61,16 @@ class HDIRope(EffectRope):
             raise ValueError(checks.complaint("prior", self.prior, "one with no point masses"))
 
     @cached_property
-    def evidence(self) -> PosteriorEvidence:
-        return PosteriorEvidence(*self._ends, self.prior, outside=False)
+    def statistic(self) -> DenserThanRope:
+        return DenserThanRope(self.model, *self._ends, self.prior, outside=False)
 
-    @cached_property
-    def _containment(self) -> PosteriorEvidence:
-        return PosteriorEvidence(*self._ends, self.prior, outside=True)
-
-    def acceptance(self, sizes: Sizes) -> Floats:
-        return self._containment.landscape(sizes).above(self._accept_cut, np.arange(len(sizes)))
-
-    def _judge(self, t: Floats, sizes: Sizes) -> tuple[Bools, Bools]:
-        reject = self.evidence.strength(t, sizes) > self.cut
-        return reject, self._containment.strength(t, sizes) > self._accept_cut
+    def _acceptance(self, bound: Fraction) -> Pair:
+        # A set with gaps can lie inside the ROPE for several stretches of t.
+        inside = DenserThanRope(self.model, *self._ends, self.prior, outside=True)
+        return Threshold(inside, BOTH, bound, strict=True), Threshold(None, UPPER)
 
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:
         checks.reals("t", t, -sizes.farthest, sizes.farthest)
         return in_batches(
-            lambda *data: Posterior(self.prior, *data).hull(self.cut), BATCH, t, sizes
+            lambda *data: PosteriorDensity(self.prior, *data).hull(self.cut), BATCH, t, sizes
         )

@@ -1,4 +1,4 @@
-"""The Bayes factor as evidence."""
+"""The ratio of two marginal likelihoods of t: a Bayes factor, or posterior odds."""
 
 import math
 from dataclasses import dataclass
@@ -8,12 +8,13 @@ import numpy as np
 
 from exactroc.core.densities import Cauchy
 from exactroc.core.priors import Prior
-from exactroc.numerics.arrays import Floats
+from exactroc.core.statistic import Evaluated
+from exactroc.numerics.arrays import Floats, Values, log_sum
 from exactroc.numerics.noncentral import BATCH, LOG_SQRT_2PI, Likelihood
 from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import is_symmetric, log_average
-from exactroc.ttest.engine.statistic import Evidence
+from exactroc.ttest.engine.statistic import StatisticOfT
 
 # The trapezoidal rule in log g errs by about exp(−π²/step), and each margin by less than 1e-12.
 _STEP, _LEFT_MARGIN, _RIGHT_MARGIN = 0.3, 4.3, 14.0
@@ -55,7 +56,7 @@ def log_jzs(scale: float, t: Floats, sizes: Sizes) -> Floats:
 def log_marginal_ratio(prior: Prior, t: Floats, sizes: Sizes) -> Floats:
     """log of the density of t under a prior, over its density at d = 0."""
     if all(piece.low == piece.high == 0 for piece in prior.pieces):
-        return np.zeros(len(t))
+        return np.full(len(t), log_sum(np.array([piece.log_factor for piece in prior.pieces])))
     if isinstance(prior, Cauchy) and prior.loc == 0:
         return log_jzs(float(prior.scale), t, sizes)
 
@@ -67,22 +68,32 @@ def log_marginal_ratio(prior: Prior, t: Floats, sizes: Sizes) -> Floats:
 
 
 @dataclass(frozen=True)
-class BayesEvidence(Evidence):
-    """log BF10. It has one valley at most, since the noncentral t family is totally positive."""
+class MarginalRatio(StatisticOfT):
+    """The log ratio. It has at most one minimum, since the noncentral t is totally positive."""
 
     under_null: Prior
     under_alternative: Prior
+    # Whether the tails have thresholds of their own, which makes it worth finding where they meet.
+    tells_tails: bool = False
+    monotone = True
 
     @cached_property
     def symmetric(self) -> bool:
         return is_symmetric(self.under_null) and is_symmetric(self.under_alternative)
 
     @property
-    def seconds_per_n(self) -> float:
+    def relative_cost(self) -> float:
         if self.symmetric and isinstance(self.under_alternative, Cauchy):
-            return 1e-4
+            return 1
         pieces = self.under_null.pieces + self.under_alternative.pieces
-        return sum(1e-5 if piece.density is None else 1e-3 for piece in pieces)
+        return sum(0.1 if piece.density is None else 10 for piece in pieces)
+
+    def evaluate(self, t: Floats, n: Values, /) -> Evaluated:
+        evaluated = super().evaluate(t, n)
+        if not (self.tells_tails and len(t)):
+            return evaluated
+        ns, row = np.unique(np.broadcast_to(n, t.shape), return_inverse=True)
+        return evaluated._replace(upper=t >= self.level_sets(self.design.sizes(ns)).centre[row])
 
     def strength(self, t: Floats, sizes: Sizes) -> Floats:
         alternative = log_marginal_ratio(self.under_alternative, t, sizes)

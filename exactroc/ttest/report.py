@@ -1,6 +1,5 @@
 """A test's verdict on one data set, from the raw samples or from a published t."""
 
-import dataclasses
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +10,10 @@ import numpy as np
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
+from exactroc.families.bayes_factor import BayesFactorTest
+from exactroc.families.posterior import PosteriorTest
+from exactroc.families.pvalue import PValueTest
+from exactroc.families.rope import RopeTest
 from exactroc.numerics.arrays import Floats
 from exactroc.ttest.base import TTest
 
@@ -30,7 +33,7 @@ class Report(Result):
     d : float
         The observed Cohen's d, t/√N.
     decision : Decision
-    pvalue, bf10, log_bf10, interval
+    pvalue, bf10, log_bf10, interval, probability
         Those that the test has; the others are None.
     """
 
@@ -45,9 +48,10 @@ class Report(Result):
     bf10: float | None = None
     log_bf10: float | None = None
     interval: tuple[float, float] | None = None
+    probability: float | None = None
 
     def _summary(self) -> Summary:
-        names = ("t", "df", "d", "pvalue", "bf10", "log_bf10", "interval")
+        names = ("t", "df", "d", "pvalue", "bf10", "log_bf10", "interval", "probability")
         facts = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         sizes = f"n = {self.n1}" if self.n2 is None else f"n1 = {self.n1}, n2 = {self.n2}"
         return Summary(f"{self.test}, {sizes}", facts | {"decision": self.decision.name.lower()})
@@ -57,6 +61,17 @@ def _checked_test(test: Any) -> TTest:
     if not isinstance(test, TTest):
         raise TypeError(checks.complaint("test", test, "a test from exactroc.ttest"))
     return test
+
+
+def _findings(test: TTest, t: float, n: int) -> dict[str, Any]:
+    """What an analyst would report, by name."""
+    if isinstance(test, PValueTest):
+        return {"pvalue": test.pvalue(t, n)}
+    if isinstance(test, BayesFactorTest):
+        return {"bf10": test.bf10(t, n), "log_bf10": test.log_bf10(t, n)}
+    if isinstance(test, PosteriorTest):
+        return {"probability": test.probability(t, n)}
+    return {"interval": test.interval(t, n)} if isinstance(test, RopeTest) else {}
 
 
 def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
@@ -83,11 +98,11 @@ def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
     test, t, n1 = _checked_test(test), float(checks.number("t", t)), checks.integer("n1", n1)
     if n2 is not None:
         ratio = Fraction(checks.integer("n2", n2), n1)
-        test = dataclasses.replace(test, groups=2, ratio=ratio)  # type: ignore[type-var]
+        test = test.replace(groups=2, ratio=ratio)
     sizes = test.model.sizes(test.model.checked([n1]))
     second = test.model.second_group_size(n1)
     facts = float(sizes.df[0]), n1, second, t / float(sizes.root_n[0])
-    return Report(test, t, *facts, test.decide(t, n1), **test.findings(t, n1))
+    return Report(test, t, *facts, test.decide(t, n1), **_findings(test, t, n1))
 
 
 def _checked_sample(name: str, values: Any) -> Floats:

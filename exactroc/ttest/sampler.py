@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.numerics.arrays import Floats
 
 _BLOCK = 1 << 18
-_MOST_DRAWS = 2 * 10**9
 
 
 class _Group:
@@ -42,8 +41,10 @@ def t_statistics(
 ) -> Iterator[Floats]:
     """Each study's t at each look. Group 1 has mean `effects`, group 2 mean 0, and both SD 1."""
     reps, last = len(effects), sum(group_sizes[-1])
-    if reps * last > _MOST_DRAWS:
-        allowed = f"at most {_MOST_DRAWS // last:,} for studies of {last:,} observations"
+    if reps * last > limits.MAX_NORMAL_DRAWS:
+        allowed = (
+            f"at most {limits.MAX_NORMAL_DRAWS // last:,} for studies of {last:,} observations"
+        )
         raise ValueError(checks.complaint("reps", reps, allowed))
     groups = [_Group(reps, rng) for _ in group_sizes[0]]
     for sizes in group_sizes:

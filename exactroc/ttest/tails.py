@@ -1,4 +1,4 @@
-"""Tail probabilities as evidence: the basis of the p-value and of the confidence interval."""
+"""Tail probabilities as a statistic: the basis of the p-value and of the confidence interval."""
 
 import math
 from dataclasses import dataclass
@@ -9,15 +9,16 @@ from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.noncentral import log_tail, upper_quantile
 from exactroc.ttest.design import Sizes
-from exactroc.ttest.engine.statistic import Evidence
+from exactroc.ttest.engine.statistic import StatisticOfT
 
 
 @dataclass(frozen=True)
-class TailEvidence(Evidence):
+class TailProbability(StatisticOfT):
     """The larger of log(share / P(T ≤ t | low)) and log(share / P(T ≥ t | high))."""
 
     log_lower_share: float
     log_upper_share: float
+    monotone = True
     floor = 0.0
     searched = False
 
@@ -26,8 +27,8 @@ class TailEvidence(Evidence):
         return self.low == -self.high and self.log_lower_share == self.log_upper_share
 
     @property
-    def seconds_per_n(self) -> float:
-        return 2e-4 if any(self.anchors) else 3e-6
+    def relative_cost(self) -> float:
+        return 2 if any(self.anchors) else 0.03
 
     @property
     def _sides(self) -> list[tuple[int, float, float]]:
@@ -48,7 +49,7 @@ class TailEvidence(Evidence):
         sizes, zeros = sizes[rows], np.zeros(len(rows))
         edge = dict.fromkeys((-1, 1), zeros + np.inf)
         for sign, effect, log_share in self._sides:
-            if sign > 0 and lower is upper and self.symmetric:
+            if sign > 0 and self.symmetric and np.array_equal(lower, upper):
                 edge[1] = edge[-1]
                 continue
             log_p = zeros + (log_share - (upper if sign > 0 else lower))

@@ -15,7 +15,8 @@ How often does Fisher's test tell 50% from 30%, with 50 an arm?
 
 from exactroc.twoarm.bayes_factor import BayesFactor
 from exactroc.twoarm.ci_rope import CIRope
+from exactroc.twoarm.custom import CustomTest, Statistic
 from exactroc.twoarm.hdi_rope import HDIRope
 from exactroc.twoarm.pvalue import PValue
 
-__all__ = ["BayesFactor", "CIRope", "HDIRope", "PValue"]
+__all__ = ["BayesFactor", "CIRope", "CustomTest", "HDIRope", "PValue", "Statistic"]

@@ -2,19 +2,16 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
 
-from exactroc.core import checks
-from exactroc.core.families import BayesFactorTest
+from exactroc.core import checks, limits
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Mixture, Prior
-from exactroc.numerics.arrays import Values, unwrap
+from exactroc.core.statistic import LOWER, SIDES, UPPER
+from exactroc.families.bayes_factor import BayesFactorTest
 from exactroc.numerics.decimals import Number
-from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
-from exactroc.twoarm.engine.edges import Cut, Rule
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import BOTH, LOWER, SIDES, UPPER, Evidence
+from exactroc.twoarm.engine.statistic import TableStatistic
 from exactroc.twoarm.priors import AgainstCommon, Directional, checked_priors
 
 _DIRECTIONS: dict[object, int] = {(-1, 0): UPPER, (0, 1): LOWER}
@@ -64,7 +61,7 @@ class BayesFactor(BayesianTest, BayesFactorTest):
     ratio: Number = 1
 
     def __post_init__(self) -> None:
-        self._check_cut()
+        self._check_thresholds()
         self._check_ratio()
         null = (checks.pair if checks.is_sequence(self.null) else checks.number)("null", self.null)
         if null != 0 and null not in _DIRECTIONS:
@@ -84,23 +81,10 @@ class BayesFactor(BayesianTest, BayesFactorTest):
                 allowed = "one with mass besides 0 and 1"
                 raise ValueError(checks.complaint("null_prior", self.null_prior, allowed))
 
-    def log_bf10(self, y: Any, n: Any) -> Values:
-        """The natural log of BF10 for the counts y = (y1, y2), or for an array of pairs."""
-        return unwrap(self._on_data(lambda arms, *ys: self._evidence(arms).strengths(*ys), y, n))
-
-    def bf10(self, y: Any, n: Any) -> Values:
-        """BF10. It is inf past 1.8e308, where `log_bf10` goes on."""
-        return super().bf10(y, n)
-
     @property
-    def null_range(self) -> tuple[Number, Number]:
-        return self.null if isinstance(self.null, tuple) else (0, 0)
-
-    @property
-    def _limits(self) -> Limits:
-        return Limits(
-            every=1000, relative_cost=1 if self.null or SIDES[self.alternative] != BOTH else 0.5
-        )
+    def _limits(self) -> limits.TableLimits:
+        two_sided = self.alternative == "two-sided" and not checks.is_sequence(self.null)
+        return limits.TWO_SIDED_BAYES_FACTOR if two_sided else limits.ONE_SIDED_BAYES_FACTOR
 
     @cached_property
     def _common(self) -> Marginal:
@@ -109,14 +93,7 @@ class BayesFactor(BayesianTest, BayesFactorTest):
             prior = prior[0] if prior[0] == prior[1] else Mixture(prior)
         return Marginal.of(prior)
 
-    def _evidence(self, arms: Arms) -> Evidence:
+    def _statistic_for(self, arms: Arms) -> TableStatistic:
         if self.null != 0:
             return Directional(arms, _DIRECTIONS[self.null], self._priors)
         return AgainstCommon(arms, SIDES[self.alternative], self._priors, self._common)
-
-    def _rule(self, arms: Arms) -> Rule:
-        evidence, (low, high) = self._evidence(arms), self.tail_thresholds
-        lower, upper = Cut(evidence, LOWER, low, True), Cut(evidence, UPPER, high, True)
-        if not (below := self.accept_threshold):
-            return Rule(lower, lower, lower, upper)
-        return Rule(lower, Cut(evidence, LOWER, below), Cut(evidence, UPPER, below), upper)

@@ -7,23 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
+from exactroc.core.statistic import BOTH, Evaluated
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints, log
 from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
-from exactroc.twoarm.base import Limits
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import (
-    BOTH,
-    EdgeEvidence,
-    Evidence,
-    Scored,
-    normal_guess,
-    z_of,
-)
-from exactroc.twoarm.pooled_z import NormalEvidence
+from exactroc.twoarm.engine.statistic import EdgeStatistic, TableStatistic, normal_guess, z_of
+from exactroc.twoarm.pooled_z import NormalStatistic
 from exactroc.twoarm.rope import DifferenceRopeTest
 
 # Past this z, Wilson's limits are 0 and 1 to the last bit.
@@ -43,15 +36,15 @@ def _drop(arms: Arms, y1: Any, y2: Any, z: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Newcombe(EdgeEvidence, NormalEvidence):
+class Newcombe(EdgeStatistic, NormalStatistic):
     """The score is the z at which the interval just reaches `edge`, or inf if it never does.
 
     Both limits rise with y1 and fall with y2, since Wilson's limits rise with the count.
     """
 
     @property
-    def precise_seconds(self) -> float:
-        return 3e-3
+    def precise_cost(self) -> float:
+        return 150
 
     def _facing(self, y1: Ints, y2: Ints) -> tuple[Floats, Floats, Floats]:
         """The observed difference less the edge, and the counts turned to make that positive."""
@@ -60,12 +53,12 @@ class Newcombe(EdgeEvidence, NormalEvidence):
         gap = (y1 * n2 - y2 * n1 - whole - float(self.edge * n1 * n2 - whole)) / (n1 * n2)
         return gap, np.where(gap > 0, y1, n1 - y1) * 1.0, np.where(gap > 0, y2, n2 - y2) * 1.0
 
-    def margins(self, y1: Ints, y2: Ints, levels: Floats) -> Scored:
-        gap, first, second = self._facing(y1, y2)
+    def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
+        gap, first, second = self._facing(*table)
         drop = _drop(self.arms, first, second, np.maximum(levels, 1e-60))
-        return Scored(np.abs(gap) - drop, gap > 0, 1e-14 * drop + 1e-50)
+        return Evaluated(np.abs(gap) - drop, 2e-14 * drop + 2e-50, gap > 0)
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         gap, first, second = self._facing(y1, y2)
         limit = np.hypot(first / self.arms.n1, 1 - second / self.arms.n2)
         score = np.where(gap == 0, -np.inf, np.inf)
@@ -80,10 +73,10 @@ class Newcombe(EdgeEvidence, NormalEvidence):
         score[rows] = np.exp(rising_root(excess, least, _LOG_LARGEST_Z, 1e-16))
         z = np.where(np.isfinite(score), score, 0)
         # The limit moves ever less as z² outgrows n, which magnifies the error in z.
-        return Scored(score, gap > 0, 2e-14 * z * (1 + z * z / min(self.arms)))
+        return Evaluated(score, 2e-14 * z * (1 + z * z / min(self.arms)), gap > 0)
 
     def precise(self, y1: int, y2: int) -> Precise:
-        (n1, n2), (start,) = self.arms, self.evaluate(np.array([y1]), np.array([y2])).score
+        (n1, n2), (start,) = self.arms, self.estimate(np.array([y1]), np.array([y2])).value
         gap = Fraction(y1, n1) - Fraction(y2, n2) - self.edge
         if math.isinf(start):
             return precise.real(max(start, 0))
@@ -131,18 +124,18 @@ class CIRope(DifferenceRopeTest):
     ratio: Number = 1
 
     def __post_init__(self) -> None:
-        self._check_cut(-1, 1)
+        self._check_thresholds()
         checks.choice("method", self.method, ["newcombe"])
         self._check_ratio()
 
     @property
-    def _limits(self) -> Limits:
-        return Limits(every=2000, relative_cost=0.2)
+    def _limits(self) -> limits.TableLimits:
+        return limits.CONFIDENCE_INTERVAL
 
-    def _against(self, arms: Arms, edge: Fraction) -> Evidence:
+    def _against(self, arms: Arms, edge: Fraction) -> TableStatistic:
         return Newcombe(arms, BOTH, edge)
 
-    def _interval(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
+    def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
         (n1, n2), z = arms, max(z_of(self.cut + math.log(2)), 1e-60)
         difference = y1 / n1 - y2 / n2
         low, high = (

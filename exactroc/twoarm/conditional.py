@@ -6,29 +6,23 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactroc.core.statistic import UPPER, Evaluated
 from exactroc.numerics import hypergeometric, precise
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides, precise_tails
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import first_passing
-from exactroc.twoarm.engine.statistic import (
-    UPPER,
-    Evidence,
-    Scored,
-    normal_guess,
-    rounding,
-    z_of_odds,
-)
+from exactroc.twoarm.engine.statistic import TableStatistic, normal_guess, rounding, z_of_odds
 
 
 @dataclass(frozen=True)
-class Conditional(Evidence):
-    """Evidence from tails of the hypergeometric distribution."""
+class Conditional(TableStatistic):
+    """A statistic from tails of the hypergeometric distribution."""
 
     @property
-    def precise_seconds(self) -> float:
-        return 2 * hypergeometric.precise_seconds(self.arms.total, whole=True)
+    def precise_cost(self) -> float:
+        return 2 * hypergeometric.precise_cost(self.arms.total, whole=True)
 
 
 @dataclass(frozen=True)
@@ -58,9 +52,11 @@ class Tail(Conditional):
         sides = precise.to_common_type(*(side for pair in tails for side in pair))
         return sum(sides[0::2]) / sum(sides[1::2])
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         score = self.side * self.log_odds(y1, y2)
-        return Scored(score, np.full(y1.size, self.side == UPPER), rounding(self.arms.total, score))
+        return Evaluated(
+            score, rounding(self.arms.total, score), np.full(y1.size, self.side == UPPER)
+        )
 
     def precise(self, y1: int, y2: int) -> Precise:
         return self.precise_odds(y1, y2) ** self.side
@@ -83,10 +79,10 @@ class Tail(Conditional):
 class TwoSidedMidP(Conditional):
     """Twice the smaller mid-p. The score is −log p."""
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         odds = Tail(self.arms, UPPER, mid=True).log_odds(y1, y2)
         score = np.maximum(np.logaddexp(0, np.abs(odds)) - math.log(2), 0)
-        return Scored(score, odds > 0, rounding(self.arms.total, score))
+        return Evaluated(score, rounding(self.arms.total, score), odds > 0)
 
     def precise(self, y1: int, y2: int) -> Precise:
         odds = Tail(self.arms, UPPER, mid=True).precise_odds(y1, y2)
@@ -132,14 +128,14 @@ class MinimumLikelihood(Conditional):
         other = first_passing(probe, low, high, 2 * centre - y1 + np.where(upward, 0.01, -0.01))
         return np.where(upward, other, y1 + 1), np.where(upward, y1, other)
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         upward, at_mode = self._upward(y1, y2)
         score = np.full(y1.size, -np.inf)
         y1, y2 = y1[~at_mode], y2[~at_mode]
         odds = log_odds_below(np.concatenate(self._body(y1, y2)), np.tile(y1 + y2, 2), *self.arms)
         below, above = log_sides(odds)
         score[~at_mode] = -np.logaddexp(below[: y1.size], above[y1.size :])
-        return Scored(score, upward, rounding(self.arms.total, score))
+        return Evaluated(score, rounding(self.arms.total, score), upward)
 
     def precise(self, y1: int, y2: int) -> Precise:
         start, stop = (int(end[0]) for end in self._body(np.array([y1]), np.array([y2])))

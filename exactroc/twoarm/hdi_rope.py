@@ -6,19 +6,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.densities import Beta
 from exactroc.core.priors import Prior
+from exactroc.core.statistic import BOTH, Evaluated
 from exactroc.numerics import difference
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
-from exactroc.twoarm.base import Limits
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import BOTH, EdgeEvidence, Evidence, Scored, rounding, z_of
-from exactroc.twoarm.priors import PosteriorEvidence, Priors, checked_priors
+from exactroc.twoarm.engine.statistic import EdgeStatistic, TableStatistic, rounding, z_of
+from exactroc.twoarm.priors import PosteriorStatistic, Priors, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
 
 
@@ -28,13 +28,13 @@ def _shapes(priors: Priors, arms: Arms, y1: Ints, y2: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class LessDense(EdgeEvidence, PosteriorEvidence):
+class LessDense(EdgeStatistic, PosteriorStatistic):
     """The score is −log of the posterior mass that is less dense than `edge`."""
 
     @property
-    def precise_seconds(self) -> float:
+    def precise_cost(self) -> float:
         whole = not np.mod(self.priors.offsets, 1).any()
-        return (0.4 if whole else 2) * math.cbrt(self._size)
+        return (2e4 if whole else 1e5) * math.cbrt(self._size)
 
     @property
     def _size(self) -> float:
@@ -53,7 +53,7 @@ class LessDense(EdgeEvidence, PosteriorEvidence):
             peaks[i] = a * d == b * c and min(a + c, b + d) > 0
         return np.asarray(peaks)
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         rows = ~self._peaks_at_zero(y1, y2) if self.even else slice(None)
         shapes = _shapes(self.priors, self.arms, y1[rows], y2[rows])
         score, upward = np.full(y1.size, -np.inf), np.zeros(y1.size, dtype=bool)
@@ -61,7 +61,9 @@ class LessDense(EdgeEvidence, PosteriorEvidence):
         score[rows] = -mass
         # Near the mode the density is flat, which magnifies the error in the point across it.
         noise = 4 * rounding(self._size, score)
-        return Scored(score, upward, noise * (1 + 1 / (np.maximum(score, 0) + np.sqrt(noise) / 4)))
+        return Evaluated(
+            score, noise * (1 + 1 / (np.maximum(score, 0) + np.sqrt(noise) / 4)), upward
+        )
 
     def precise(self, y1: int, y2: int) -> Precise:
         return 1 / difference.precise_mass_less_dense(self._exact_shapes(y1, y2), self.edge)
@@ -107,7 +109,7 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
     ratio: Number = 1
 
     def __post_init__(self) -> None:
-        self._check_cut(-1, 1)
+        self._check_thresholds()
         self._check_ratio()
         checks.store(self, prior=checked_priors(self.prior))
         for prior in self.prior if isinstance(self.prior, tuple) else (self.prior,):
@@ -116,15 +118,13 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
                 raise ValueError(checks.complaint("prior", prior, allowed))
 
     @property
-    def _limits(self) -> Limits:
-        return Limits(
-            arm=10**6, every=80, diagonals=12_001, tables=401**2, summed_n=10**7, relative_cost=40
-        )
+    def _limits(self) -> limits.TableLimits:
+        return limits.HIGHEST_DENSITY_INTERVAL
 
-    def _against(self, arms: Arms, edge: Fraction) -> Evidence:
+    def _against(self, arms: Arms, edge: Fraction) -> TableStatistic:
         return LessDense(arms, BOTH, self._priors, edge)
 
-    def _interval(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
+    def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
         # The upper limit is the lower limit of θ2 − θ1, negated.
         shapes = _shapes(self._priors, arms, y1, y2)
         shapes = np.hstack([shapes, shapes[[2, 3, 0, 1]]])

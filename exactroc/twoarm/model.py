@@ -1,23 +1,28 @@
 """The two-arm data model, as the verbs see it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.looks import Looks
 from exactroc.core.marginal import checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import Curve, Model, Regions, SampleSizeLimits, TrueParameter
-from exactroc.numerics.arrays import Ints
-from exactroc.numerics.decimals import floor_of
+from exactroc.core.rule import Rule
+from exactroc.core.statistic import TestStatistic
+from exactroc.numerics.arrays import Ints, Values
+from exactroc.numerics.decimals import Number, floor_of
 from exactroc.twoarm.engine.curve import table_curve
-from exactroc.twoarm.engine.regions import fixed_regions
-from exactroc.twoarm.engine.sequential import sequential_regions
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
+from exactroc.twoarm.engine.size import largest_rate
+from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
 from exactroc.twoarm.engine.truth import (
     Common,
     Independent,
@@ -28,14 +33,13 @@ from exactroc.twoarm.engine.truth import (
 )
 from exactroc.twoarm.sampler import sample_tables
 
-_CURVE_SECONDS = 6
-
 
 @dataclass(frozen=True)
-class TwoArms(Model[Any, TrueParameter]):
+class TwoArms(Model[TrueParameter]):
     """Two independent binomial counts, of n and of ceil(ratio·n) trials."""
 
     ratio: Fraction
+    groups = 2
 
     def truth(self, theta: Any, name: str = "theta") -> TrueParameter:
         return checked_truth(theta, name)
@@ -46,53 +50,82 @@ class TwoArms(Model[Any, TrueParameter]):
         return [self.truth(theta)]
 
     def null_truth(
-        self, test: Any, null: Any, truth: TrueParameter, n: Ints
+        self, null: Any, default: Number | None, truth: TrueParameter, n: Ints
     ) -> TrueParameter | None:
         if isinstance(null, Prior):
             return Common(checked_proportion_prior("null", null))
         if null is not None:
             return self.truth(null if checks.is_sequence(null) else (null, null), "null")
-        if test.default_null is None:
+        if default is None:
             return None
         assert isinstance(truth, Independent)
-        (first, second), n2 = truth.means, -floor_of(-self.ratio, n)
-        common = np.clip(first + (second - first) * (n2 / (n + n2)), 0, 1)
-        return Proportions(np.stack([common, common], axis=-1))
+        # The pair with the null's difference, and with the truth's overall proportion.
+        (first, second), n2, gap = truth.means, -floor_of(-self.ratio, n), float(default)
+        treated = first + (second - first + gap) * (n2 / (n + n2))
+        treated = np.clip(treated, max(gap, 0), min(1 + gap, 1))
+        return Proportions(np.stack([treated, np.clip(treated - gap, 0, 1)], axis=-1))
 
-    def null_share(self, test: Any, truth: TrueParameter) -> float:
-        low, high = test.null_range
-        # A one-sided test never rejects for a difference on the other side.
-        alternative = getattr(test, "alternative", None)
-        low, high = -1 if alternative == "greater" else low, 1 if alternative == "less" else high
-        return share_between(truth.items()[0], low, high)
+    def share_between(self, theta: Any, low: Number, high: Number) -> float:
+        return share_between(theta, max(low, -1), min(high, 1))
 
     def second_group_size(self, n: int) -> int:
         return math.ceil(self.ratio * n)
 
-    def reach(self, test: Any) -> SampleSizeLimits:
-        every = min(math.ceil(test._limits.every * 2 / (1 + self.ratio)), test._largest_n)
-        return SampleSizeLimits(
-            least=1, every=max(every, 32), quick=min(every, 128), most=test._largest_n
-        )
+    def on_data(self, function: Callable[[Any, Any], Values], y: Any, n: Any) -> NDArray[Any]:
+        """The function gets the distinct tables of one n at a time."""
+        counts, sizes = checks.integers("y", y, 0), checks.integers("n", n)
+        if counts.shape[-1:] != (2,):
+            raise ValueError(checks.complaint("y", y, "a pair (y1, y2), or an array of pairs"))
+        shape = checks.broadcast(y=counts.shape[:-1], n=sizes.shape)
+        counts, found = np.broadcast_to(counts, (*shape, 2)).reshape(-1, 2), []
+        for size in np.unique(sizes).tolist() or [1]:
+            arms = Arms(size, self.second_group_size(size))
+            rows = np.flatnonzero(np.broadcast_to(sizes == size, shape))
+            y1, y2 = counts[rows].T
+            if (over := (y1 > arms.n1) | (y2 > arms.n2)).any():
+                culprit = tuple(counts[rows[over][0]].tolist())
+                raise ValueError(checks.complaint("y", culprit, f"counts within {arms}"))
+            keys, back = np.unique(arms.key(y1, y2), return_inverse=True)
+            found.append((rows, np.asarray(function(arms.table_of(keys), size))[..., back]))
+        result = np.empty((*found[0][1].shape[:-1], len(counts)), dtype=found[0][1].dtype)
+        for rows, values in found:
+            result[..., rows] = values
+        return result.reshape(result.shape[:-1] + shape)
 
-    def bind(self, test: Any, n: Ints) -> Regions[TrueParameter]:
-        return fixed_regions(test, n)
+    def decisions(self, rule: Rule, y: Any, n: Any) -> Ints:
+        def decide(table: tuple[Ints, Ints], n: int) -> Ints:
+            check_distinct_tables(table[0].size, limits_of(rule))
+            return rule.decisions(table, n)
 
-    def bind_looks(self, test: Any, looks: Looks) -> Regions[TrueParameter]:
-        return sequential_regions(test, looks)
+        return self.on_data(decide, y, n)
 
-    def curve(self, test: Any, n: int, truth: TrueParameter, null: TrueParameter) -> Curve:
-        return table_curve(test, n, truth, null)
+    def sample_size_limits(self, rule: Rule) -> SampleSizeLimits:
+        limits = limits_of(rule)
+        most = largest_n(self.ratio, limits)
+        every = min(math.ceil(limits.every * 2 / (1 + self.ratio)), most)
+        return SampleSizeLimits(least=1, every=max(every, 32), quick=min(every, 128), most=most)
 
-    def curve_budget(self, test: Any, looks: Looks) -> int:
+    def affordable_passes(self, rule: Rule, looks: Looks) -> int:
+        # In the cost of finding the edges of Fisher's test on one diagonal.
         diagonals = sum(looks) * float(1 + self.ratio)
-        finding_edges = test._limits.relative_cost * (0.005 * len(looks) + 1e-5 * diagonals)
-        return max(
-            int(_CURVE_SECONDS / (finding_edges + 0.002 * len(looks) + 3e-6 * diagonals)), 12
-        )
+        finding_edges = limits_of(rule).relative_cost * (500 * len(looks) + diagonals)
+        return max(int(600_000 / (finding_edges + 200 * len(looks) + 0.3 * diagonals)), 12)
+
+    def bind(self, rule: Rule, n: Ints) -> Regions[TrueParameter]:
+        return fixed_regions(rule, self.ratio, n)
+
+    def bind_looks(self, rule: Rule, looks: Looks) -> Regions[TrueParameter]:
+        return sequential_regions(rule, self.ratio, looks)
+
+    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
+        return largest_rate(regions, null, exact=exact)
+
+    def curve(
+        self, statistic: TestStatistic, n: int, truth: TrueParameter, null: TrueParameter
+    ) -> Curve:
+        return table_curve(statistic, self.ratio, n, truth, null)
 
     def sample(
-        self, test: Any, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
+        self, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
     ) -> Iterator[Ints]:
-        test._arms(ns[-1])  # refuses an n out of reach
         return sample_tables(theta, self.ratio, ns, reps, rng)

@@ -7,24 +7,17 @@ from fractions import Fraction
 import numpy as np
 from scipy import special
 
+from exactroc.core.statistic import BOTH, UPPER, Evaluated
 from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.precise import Precise
-from exactroc.twoarm.engine.statistic import (
-    BOTH,
-    UPPER,
-    Evidence,
-    Scored,
-    normal_guess,
-    z_of,
-    z_of_odds,
-)
+from exactroc.twoarm.engine.statistic import TableStatistic, normal_guess, z_of, z_of_odds
 
 
 @dataclass(frozen=True)
-class NormalEvidence(Evidence):
-    """Evidence whose score is a normal deviate z, and whose precise form is z·|z|."""
+class NormalStatistic(TableStatistic):
+    """A statistic whose score is a normal deviate z, and whose precise form is z·|z|."""
 
     def _tail(self, bound: Fraction) -> Fraction:
         return 1 / (2 * bound if self.side == BOTH else bound)
@@ -47,15 +40,15 @@ class NormalEvidence(Evidence):
 
 
 @dataclass(frozen=True)
-class PooledZ(NormalEvidence):
+class PooledZ(NormalStatistic):
     """z = (p1 − p2) / √(p (1 − p) (1/n1 + 1/n2)), with p pooled. It is 0 where p is 0 or 1."""
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         (n1, n2), totals = self.arms, y1 + y2
         variance = np.maximum(totals * (n1 + n2 - totals), 1) * (n1 * n2 / (n1 + n2))
         z = (y1 * n2 - y2 * n1) / np.sqrt(variance)
         upward = z > 0 if self.side == BOTH else np.full(z.size, self.side == UPPER)
-        return Scored(np.where(upward, z, -z), upward, 1e-14 * (1 + np.abs(z)))
+        return Evaluated(np.where(upward, z, -z), 1e-14 * (1 + np.abs(z)), upward)
 
     def precise(self, y1: int, y2: int) -> Precise:
         (n1, n2), total = self.arms, y1 + y2

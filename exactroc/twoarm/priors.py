@@ -20,20 +20,12 @@ from scipy import special
 from exactroc.core import checks
 from exactroc.core.marginal import Marginal, Part, checked_proportion_prior
 from exactroc.core.priors import Prior
+from exactroc.core.statistic import BOTH, SIDES, UPPER, Evaluated
 from exactroc.numerics import hypergeometric
 from exactroc.numerics.arrays import Bools, Floats, Ints, log_sum
 from exactroc.numerics.precise import Precise, to_common_type
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import (
-    BOTH,
-    SIDES,
-    UPPER,
-    Evidence,
-    Scored,
-    normal_guess,
-    rounding,
-    z_of_odds,
-)
+from exactroc.twoarm.engine.statistic import TableStatistic, normal_guess, rounding, z_of_odds
 from exactroc.twoarm.engine.symmetry import (
     ARMS,
     ARMS_AND_OUTCOMES,
@@ -190,8 +182,8 @@ def _quotient(top: Precise, bottom: Precise) -> Precise:
 
 
 @dataclass(frozen=True)
-class PosteriorEvidence(Evidence):
-    """Evidence from independent priors."""
+class PosteriorStatistic(TableStatistic):
+    """A statistic from independent priors."""
 
     priors: Priors
 
@@ -200,12 +192,12 @@ class PosteriorEvidence(Evidence):
         return self.priors.posterior_symmetry(self.arms)
 
     @property
-    def precise_seconds(self) -> float:
+    def precise_cost(self) -> float:
         if self.side == BOTH:
-            return 2e-4
+            return 10
         size = self.arms.total + self.priors.worth
         whole = (np.mod(self.priors.offsets, 1) == 0).all(axis=1).tolist()
-        return 2 * sum(hypergeometric.precise_seconds(size, whole=each) for each in whole)
+        return 2 * sum(hypergeometric.precise_cost(size, whole=each) for each in whole)
 
     def posterior_guess(self, totals: Ints, z: Any, difference: float = 0.0) -> Floats:
         """`normal_guess`, with the priors' shapes counted as data."""
@@ -215,19 +207,19 @@ class PosteriorEvidence(Evidence):
 
 
 @dataclass(frozen=True)
-class Directional(PosteriorEvidence):
+class Directional(PosteriorStatistic):
     """θ1 − θ2 on `side` of 0 against the other side: posterior odds over prior odds."""
 
     def _log_prior_odds(self) -> float:
         this, other = self.priors.log_prior_sides(self.side)
         return this - other
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         odds = np.subtract(*self.priors.log_sides(self.arms, y1, y2, self.side))
         magnitude = np.abs(odds) + abs(self._log_prior_odds())
         magnitude -= self.priors.log_shares(self.arms, y1, y2).min(axis=0)
         error = 2 * rounding(self.arms.total + self.priors.worth, magnitude)
-        return Scored(odds - self._log_prior_odds(), np.full(y1.size, self.side == UPPER), error)
+        return Evaluated(odds - self._log_prior_odds(), error, np.full(y1.size, self.side == UPPER))
 
     def precise(self, y1: int, y2: int) -> Precise:
         sides, table = (self.side, -self.side), (y1, y2)
@@ -242,7 +234,7 @@ class Directional(PosteriorEvidence):
 
 
 @dataclass(frozen=True)
-class AgainstCommon(PosteriorEvidence):
+class AgainstCommon(PosteriorStatistic):
     """Independent proportions, kept to `side` if it names one, against one common proportion."""
 
     common: Marginal
@@ -258,7 +250,7 @@ class AgainstCommon(PosteriorEvidence):
         joint = log_sum(self.priors.log_joint(self.arms, y1, y2), axis=0)
         return joint, null + hypergeometric.log_pmf(y1, y2, *self.arms)
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         top, bottom = self._two_sided(y1, y2)
         magnitude = -top - bottom
         if self.side == BOTH:
@@ -271,7 +263,7 @@ class AgainstCommon(PosteriorEvidence):
         size = (
             self.arms.total + self.priors.worth + float(max(p.a + p.b for p in self.common.parts))
         )
-        return Scored(top - bottom, upward, 2 * rounding(size, magnitude / 4))
+        return Evaluated(top - bottom, 2 * rounding(size, magnitude / 4), upward)
 
     def precise(self, y1: int, y2: int) -> Precise:
         joint = self.priors.precise_sequence(self.arms, y1, y2, self.side)

@@ -1,32 +1,29 @@
 """The p-value on two arms."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
-from exactroc.core import checks
-from exactroc.core.families import PValueTest
-from exactroc.numerics.arrays import Values, unwrap
-from exactroc.numerics.decimals import Number, as_decimal_fraction
-from exactroc.twoarm.base import Limits, TwoArmTest
+from exactroc.core import checks, limits
+from exactroc.core.statistic import BOTH, SIDES
+from exactroc.families.pvalue import PValueTest
+from exactroc.numerics.decimals import Number
+from exactroc.twoarm.base import TableTest
 from exactroc.twoarm.conditional import MinimumLikelihood, Tail, TwoSidedMidP
-from exactroc.twoarm.engine.edges import Rule
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import BOTH, SIDES, Evidence
+from exactroc.twoarm.engine.statistic import TableStatistic
 from exactroc.twoarm.pooled_z import PooledZ
-from exactroc.twoarm.unconditional import Unconditional, critical_bound
+from exactroc.twoarm.unconditional import Unconditional
 
-_UNCONDITIONAL = Limits(arm=10_000, every=400, tables=501**2, summed_n=5 * 10**6, relative_cost=6)
 _LIMITS = {
-    "fisher": Limits(),
-    "midp": Limits(),
-    "chi2": Limits(every=3000, relative_cost=0.1),
-    "barnard": _UNCONDITIONAL,
-    "boschloo": _UNCONDITIONAL,
+    "fisher": limits.CONDITIONAL_TEST,
+    "midp": limits.CONDITIONAL_TEST,
+    "chi2": limits.Z_TEST,
+    "barnard": limits.UNCONDITIONAL_TEST,
+    "boschloo": limits.UNCONDITIONAL_TEST,
 }
 
 
 @dataclass(frozen=True, repr=False)
-class PValue(TwoArmTest, PValueTest):
+class PValue(TableTest, PValueTest):
     """Reject H0: θ1 = θ2 when p ≤ alpha, and otherwise accept it.
 
     A tie is decided exactly, and rejects.
@@ -42,6 +39,8 @@ class PValue(TwoArmTest, PValueTest):
         probability of a table at least as extreme, over every common proportion.
     alternative : {"two-sided", "less", "greater"}
         "greater" means θ1 > θ2.
+    accept_above : float, optional
+        Accept only when p is above this, and then also before the last look. The rest is undecided.
     ratio : float
         Arm 2 has ceil(ratio·n) trials.
 
@@ -58,28 +57,25 @@ class PValue(TwoArmTest, PValueTest):
     _: KW_ONLY
     method: str = "fisher"
     alternative: str = "two-sided"
+    accept_above: Number | None = None
     ratio: Number = 1
 
     def __post_init__(self) -> None:
-        self._check_cut()
+        self._check_thresholds()
         checks.choice("method", self.method, _LIMITS)
         self._check_ratio()
-
-    def pvalue(self, y: Any, n: Any) -> Values:
-        """The p-value of the counts y = (y1, y2), or of an array of pairs."""
-        return unwrap(self._on_data(self._evidence_column, y, n))
 
     @property
     def null_range(self) -> tuple[Number, Number]:
         return 0, 0
 
     @property
-    def _limits(self) -> Limits:
+    def _limits(self) -> limits.TableLimits:
         return _LIMITS[self.method]
 
-    def _evidence(self, arms: Arms) -> Evidence:
+    def _statistic_for(self, arms: Arms) -> TableStatistic:
         side, mid = SIDES[self.alternative], self.method == "midp"
-        statistic: Evidence
+        statistic: TableStatistic
         if self.method in ("chi2", "barnard"):
             statistic = PooledZ(arms, side)
         elif side == BOTH:
@@ -89,9 +85,3 @@ class PValue(TwoArmTest, PValueTest):
         if self.method in ("barnard", "boschloo"):
             return Unconditional(arms, side, statistic)
         return statistic
-
-    def _rule(self, arms: Arms) -> Rule:
-        evidence, alpha = self._evidence(arms), as_decimal_fraction(self.alpha)
-        if isinstance(evidence, Unconditional):
-            return Rule.reject_or_accept(evidence, critical_bound(evidence, alpha))
-        return Rule.reject_or_accept(evidence, 1 / alpha)

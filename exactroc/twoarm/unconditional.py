@@ -15,15 +15,17 @@ from itertools import pairwise
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.statistic import Evaluated
+from exactroc.engine.thresholds import ThresholdRule, in_both_tails
 from exactroc.numerics import bernstein, precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides
 from exactroc.numerics.precise import Precise
-from exactroc.twoarm.engine.edges import Rule
+from exactroc.twoarm.engine.edges import find_edges
 from exactroc.twoarm.engine.lattice import Arms, integers, runs
-from exactroc.twoarm.engine.statistic import Evidence, Scored
-from exactroc.twoarm.ranking import rank
+from exactroc.twoarm.engine.ranking import rank_tables
+from exactroc.twoarm.engine.statistic import TableStatistic
 
 _SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
 _COEFFICIENTS_AT_ONCE = 1 << 19
@@ -51,15 +53,15 @@ def precise_size(arms: Arms, edges: Ints) -> Precise:
 
 
 @dataclass(frozen=True)
-class Unconditional(Evidence):
+class Unconditional(TableStatistic):
     """The order of `statistic`, in which every table with p = 1 scores −inf."""
 
-    statistic: Evidence
+    statistic: TableStatistic
 
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         # A region that holds the table (0, 0) has probability 1 at θ = 0.
-        score, upward, error = self.statistic.evaluate(np.append(y1, 0), np.append(y2, 0))
-        return Scored(np.where(score > score[-1], score, -np.inf)[:-1], upward[:-1], error[:-1])
+        score, error, upward = self.statistic.estimate(np.append(y1, 0), np.append(y2, 0))
+        return Evaluated(np.where(score > score[-1], score, -np.inf)[:-1], error[:-1], upward[:-1])
 
     def precise(self, y1: int, y2: int) -> Precise:
         return self.statistic.precise(y1, y2)
@@ -75,12 +77,16 @@ class Unconditional(Evidence):
 
     def edges_at(self, bound: Fraction | tuple[int, int] | None) -> Ints:
         """The edges of the region in which the statistic reaches a bound, or a table's."""
-        return Rule.reject_or_accept(self, bound).edges(self.arms.totals)
+        rule = ThresholdRule(self, in_both_tails(self, bound, bound, strict=False), None, True)
+        return find_edges(rule, self.arms, self.arms.totals)
+
+    def critical_bound(self, bound: Fraction) -> Fraction | tuple[int, int] | None:
+        return _critical_bound(self, 1 / bound)
 
     def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
         strength, some = np.zeros(y1.size), np.isfinite(score)
         if some.any():
-            ranks, keys, *_ = rank(self, y1[some], y2[some])
+            ranks, keys, *_ = rank_tables(self, y1[some], y2[some])
             if keys.size > (most := _MOST_COEFFICIENTS // self.arms.total):
                 allowed = f"small enough for at most {most:,} different unconditional p-values"
                 raise ValueError(checks.complaint("n", self.arms.n1, allowed))
@@ -92,7 +98,7 @@ class Unconditional(Evidence):
         return int(y1), int(y2)
 
     def _log_pvalues(self, keys: Ints) -> Floats:
-        """For tables in falling order of evidence. Those that are close share one band."""
+        """For tables in falling order of the statistic. Those that are close share one band."""
         inner = self.edges_at(self.table(keys[0]))
         log_base = log_rejection_by_total(self.arms, inner)
         first = bernstein.log_maximum(log_base[None])
@@ -109,13 +115,15 @@ class Unconditional(Evidence):
 class _Band:
     """The tables between two nested regions, ranked, to be added to the inner one in turn."""
 
-    def __init__(self, evidence: Unconditional, log_base: Floats, inner: Ints, outer: Ints) -> None:
+    def __init__(
+        self, statistic: Unconditional, log_base: Floats, inner: Ints, outer: Ints
+    ) -> None:
         which, y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
-        self.evidence, self.log_base, self.totals = evidence, log_base, which % log_base.size
+        self.statistic, self.log_base, self.totals = statistic, log_base, which % log_base.size
         y2 = self.totals - y1
-        self.ranks, self.keys, *_ = rank(evidence, y1, y2)
-        self.tables = evidence.arms.key(y1, y2)
-        self.log_pmf = log_pmf(y1, y2, *evidence.arms)
+        self.ranks, self.keys, *_ = rank_tables(statistic, y1, y2)
+        self.tables = statistic.arms.key(y1, y2)
+        self.log_pmf = log_pmf(y1, y2, *statistic.arms)
 
     def ranks_of(self, keys: Ints) -> Ints:
         order = np.argsort(self.tables)
@@ -144,9 +152,9 @@ class _Band:
 
 
 @lru_cache(maxsize=4096)
-def critical_bound(evidence: Unconditional, alpha: Fraction) -> Fraction | tuple[int, int] | None:
+def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Fraction | tuple[int, int] | None:
     """The bound on the statistic, or the weakest table, of the largest region of size ≤ alpha."""
-    arms, log_alpha = evidence.arms, log_fraction(alpha)
+    arms, log_alpha = statistic.arms, log_fraction(alpha)
 
     def holds(log_size: float, bound: Fraction | tuple[int, int]) -> bool:
         if abs(log_size - log_alpha) > _SAME_LOG_SIZE * (1 - log_alpha / 100):
@@ -154,27 +162,27 @@ def critical_bound(evidence: Unconditional, alpha: Fraction) -> Fraction | tuple
         if arms.tables > _MOST_PRECISE_TABLES:
             allowed = f"not within 10 digits of a table's unconditional p-value, with {arms}"
             raise ValueError(checks.complaint("alpha", float(alpha), allowed))
-        return precise.compare(precise_size(arms, evidence.edges_at(bound)), alpha) <= 0
+        return precise.compare(precise_size(arms, statistic.edges_at(bound)), alpha) <= 0
 
     # The statistic's own p-value is near the true one, so step out from its region at alpha.
     regions: dict[bool, tuple[Fraction, Ints, Floats]] = {}
     odds, stride = 1 / alpha - 1, Fraction(3, 2)
     while len(regions) < 2:
-        edges = evidence.edges_at(1 + odds)
+        edges = statistic.edges_at(1 + odds)
         log_base = log_rejection_by_total(arms, edges)
         verdict = holds(bernstein.log_maximum(log_base[None])[0], 1 + odds)
         regions[verdict] = 1 + odds, edges, log_base
         if verdict and odds < Fraction(1, 10**9):  # all that is left has p = 1, or next to it
-            regions[False] = odds, evidence.edges_at((0, 0)), log_base
+            regions[False] = odds, statistic.edges_at((0, 0)), log_base
         odds, stride = odds / stride if verdict else odds * stride, stride * stride
     bound, inner, log_base = regions[True]
-    band = _Band(evidence, log_base, inner, regions[False][1])
+    band = _Band(statistic, log_base, inner, regions[False][1])
     holding, failing = -1, band.keys.size - 1
     while failing - holding > 1:
         ranks = np.unique(np.linspace(holding + 1, failing - 1, _TRIALS_AT_ONCE).astype(np.int64))
         trials = list(
-            zip(band.log_sizes(ranks), map(evidence.table, band.keys[ranks]), strict=True)
+            zip(band.log_sizes(ranks), map(statistic.table, band.keys[ranks]), strict=True)
         )
         passed = bisect_left(trials, True, key=lambda trial: not holds(*trial))
         holding, failing = [holding, *ranks.tolist(), failing][passed : passed + 2]
-    return bound if holding < 0 else evidence.table(band.keys[holding])
+    return bound if holding < 0 else statistic.table(band.keys[holding])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.engine.statistic import Evidence
+from exactroc.binomial.engine.statistic import TailStatistic, TwoTails
 from exactroc.binomial.hdi_rope import HDIRope
 from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.tails import HALF, ExactTail, PosteriorTail, ScoreTail, Tail
@@ -46,18 +46,18 @@ class MisreadPValue(PValue):
     kinds: tuple[type[Tail], type[Tail]] = (ExactTail, ExactTail)
 
     @cached_property
-    def _tails(self) -> tuple[Evidence | None, Evidence | None]:
+    def statistic(self) -> TwoTails:
         null = as_decimal_fraction(self.null)
         lower, upper = (
             kind(theta, share) if share else None
             for kind, theta, share in zip(self.kinds, (1 - null, null), self.shares, strict=True)
         )
-        return lower, upper
+        return TwoTails(lower, upper)
 
 
 class EqualTailedRope(HDIRope):
     """Decides on the posterior's two quantiles."""
 
-    def _evidence(self, edge: Fraction, mirrored: bool) -> Evidence:
+    def tail_at(self, edge: Fraction, mirrored: bool) -> TailStatistic:
         a, b = self._shapes(mirrored)
         return PosteriorTail(edge, a=a, b=b)

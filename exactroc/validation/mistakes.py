@@ -14,8 +14,10 @@ from exactroc.binomial.pvalue import PValue
 from exactroc.binomial.tails import ExactTail
 from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta
-from exactroc.core.families import BayesFactorTest, PValueTest, RopeTest
 from exactroc.core.protocols import Test
+from exactroc.families.bayes_factor import BayesFactorTest
+from exactroc.families.pvalue import PValueTest
+from exactroc.families.rope import RopeTest
 from exactroc.numerics.decimals import as_decimal_fraction, exp_fraction
 from exactroc.validation.faulty import CorrectedScoreTail, EqualTailedRope, MisreadPValue, OpenTail
 

@@ -50,7 +50,8 @@ def test_looks_that_no_study_reaches():
     for exact in (False, True):
         result = er.rates(er.BayesFactor(), er.Looks([10, 20, 40]), [0, 0.5], exact=exact)
         assert result.n_quantile(1).tolist() == [10, 40]
-    assert er.rates(er.CustomTest(lambda y, n: y > 8), er.Looks([10, 20]), 0.5).expected_n == 10
+    always_stops = er.CustomTest(lambda y, n: er.Decision(1 if y > 8 else -1))
+    assert er.rates(always_stops, er.Looks([10, 20]), 0.5).expected_n == 10
 
 
 def test_a_target_that_always_rejects_the_extremes_cannot_match_an_empty_region():

@@ -177,7 +177,7 @@ def test_a_bayes_factor_on_the_threshold_is_undecided(test):
     for y in reference.tables(*arms)[5::23]:
         factor = reference.bf10(test, *y, *arms)
         verdicts = [
-            test._replace(threshold=factor * scale, accept_below=factor * scale).decide(y, 9)
+            test.replace(threshold=factor * scale, accept_below=factor * scale).decide(y, 9)
             for scale in (1 - HAIR, 1, 1 + HAIR)
         ]
         assert verdicts == [Decision.REJECT, Decision.UNDECIDED, Decision.ACCEPT]

@@ -70,11 +70,11 @@ def precise_score(test, evidence, y1, y2):
     ids=repr,
 )
 def test_scores_are_well_inside_their_error_bounds(test, n):
-    rng, arms = np.random.default_rng(n), test._arms(n)
+    rng, arms = np.random.default_rng(n), test.statistic.at(n).arms
     theta = rng.random(5) ** 2
     y1, y2 = rng.binomial(arms.n1, theta), rng.binomial(arms.n2, theta * [1, 1, 0.99, 0.9, 0.1])
-    evidence = test._evidence(arms)
-    score, _, error = evidence.scores(y1, y2)
+    evidence = test.statistic.at(n)
+    score, error, _ = evidence.scores(y1, y2)
     for i in np.flatnonzero(np.isfinite(score)):
         assert abs(score[i] - precise_score(test, evidence, int(y1[i]), int(y2[i]))) < error[i] / 2
 
@@ -82,8 +82,8 @@ def test_scores_are_well_inside_their_error_bounds(test, n):
 @pytest.mark.slow
 def test_an_hdi_score_is_well_inside_its_error_bound():
     test = HDIRope((-0.1, 0.1))
-    evidence = test._evidence(test._arms(8))
-    (score,), _, (error,) = evidence.scores(np.array([6]), np.array([2]))
+    evidence = test.statistic.at(8)
+    (score,), (error,), _ = evidence.scores(np.array([6]), np.array([2]))
     assert abs(score - precise_score(test, evidence, 6, 2)) < error / 10
 
 

@@ -14,7 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import exactroc as er
 from exactroc import Beta, Decision, Looks, Mixture
-from exactroc.twoarm import BayesFactor, CIRope, HDIRope, PValue, ranking
+from exactroc.core import limits
+from exactroc.twoarm import BayesFactor, CIRope, HDIRope, PValue
 from tests.twoarm import reference
 from tests.twoarm.cases import BAYES_FACTORS, P_VALUES, ROPES
 
@@ -103,14 +104,14 @@ def test_roc_of_an_ab_test_passes_through_its_rates():
     ids=repr,
 )
 def test_families_of_exact_ties_need_no_slow_arithmetic(test, n, monkeypatch):
-    monkeypatch.setattr(ranking, "_SECONDS_FOR_TIES", 0)
+    monkeypatch.setattr(limits, "MAX_TIES_SETTLED", 0)
     assert er.roc(test, n, (0.5, 0.4)).resolution == 0
 
 
 def test_tables_that_there_is_no_time_to_tell_apart_share_a_point_and_say_so(monkeypatch):
     test = BayesFactor(prior=Mixture([Beta(2, 98), Beta(1, 1)]))
     full = er.roc(test, 80, (0.7, 0.5))
-    monkeypatch.setattr(ranking, "_SECONDS_FOR_TIES", 0.01)
+    monkeypatch.setattr(limits, "MAX_TIES_SETTLED", 500)
     coarse = er.roc(test, 80, (0.7, 0.5))
     assert len(coarse.fpr) < len(full.fpr)
     assert full.resolution == 0 < coarse.resolution

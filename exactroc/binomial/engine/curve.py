@@ -1,24 +1,21 @@
-"""The ROC curve of a count: the running sum of probabilities, in order of evidence.
+"""The ROC curve of a count: the running sum of probabilities, in order of the statistic.
 
-Within a tail the order is that of y. So the work is to merge two sorted lists, and to be certain
-wherever an outcome of one comes within rounding of an outcome of the other.
+A monotone statistic orders each tail by y. So the work is to merge two sorted lists, and to be
+certain wherever an outcome of one comes within rounding of an outcome of the other.
 """
 
 from dataclasses import dataclass
-from functools import cmp_to_key
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from exactroc.binomial.engine.statistic import Evidence
+from exactroc.binomial.engine.statistic import TailStatistic, TwoTails
 from exactroc.binomial.engine.truth import CountTruth
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.protocols import Curve
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine.ranking import order_precisely, rank_floats, running_rate
 from exactroc.numerics.arrays import Bools, Floats, Ints, in_chunks
-from exactroc.numerics.precise import compare
-
-_MOST_PRECISE = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +36,7 @@ class _CountCurve(Curve):
 class _Merge:
     """Both tails' outcomes, strongest first. `tied[i]` says that i and i + 1 are equally strong."""
 
-    def __init__(self, lower: Evidence | None, upper: Evidence | None, n: int) -> None:
+    def __init__(self, lower: TailStatistic | None, upper: TailStatistic | None, n: int) -> None:
         self.tails: tuple[Any, Any] = lower, upper
         self.n = n
         firsts = [int(e.informative_from(np.array([n]))[0]) if e else n + 1 for e in self.tails]
@@ -52,10 +49,10 @@ class _Merge:
         else:
             self._interleave(self._estimates(lower, n + 1 - self.lower_count), high)
 
-    def _estimates(self, evidence: Evidence | None, first: int) -> tuple[Floats, Floats]:
-        if evidence is None or first > self.n:
+    def _estimates(self, tail: TailStatistic | None, first: int) -> tuple[Floats, Floats]:
+        if tail is None or first > self.n:
             return np.zeros(0), np.zeros(0)
-        strength, error = evidence.estimate_from(first, self.n)
+        strength, error = tail.estimate_from(first, self.n)
         return np.maximum.accumulate(strength)[::-1], error[::-1]
 
     def _pair_up(self, strength: Floats) -> None:
@@ -87,10 +84,9 @@ class _Merge:
         breaks = np.flatnonzero(~padded)
         left = np.r_[unsettled, np.flatnonzero(mixed & ~alone)]
         runs = np.unique(np.searchsorted(breaks, left, side="right"))
-        if np.sum(breaks[runs] - breaks[runs - 1]) > _MOST_PRECISE:
-            allowed = (
-                f"small enough that at most {_MOST_PRECISE:,} outcomes nearly tie under this test"
-            )
+        if np.sum(breaks[runs] - breaks[runs - 1]) > limits.MAX_NEAR_TIES:
+            most = limits.MAX_NEAR_TIES
+            allowed = f"small enough that at most {most:,} outcomes nearly tie under this test"
             raise ValueError(checks.complaint("n", self.n, allowed))
         for run in runs:
             self._settle_precisely(breaks[run - 1], breaks[run])
@@ -107,36 +103,41 @@ class _Merge:
 
     def _settle_precisely(self, first: int, stop: int) -> None:
         lower, upper = self.tails
-        values = {
-            y: upper.precise(y, self.n)
-            if y >= self.upper_first
-            else lower.precise(self.n - y, self.n)
-            for y in self.order[first:stop].tolist()
-        }
-        ranked = sorted(values, key=cmp_to_key(lambda a, b: compare(values[b], values[a])))
-        self.order[first:stop] = ranked
-        self.tied[first : stop - 1] = [
-            compare(values[a], values[b]) == 0 for a, b in pairwise(ranked)
+        run = self.order[first:stop]
+        values = [
+            upper.precise(y, self.n) if y >= self.upper_first else lower.precise(self.n - y, self.n)
+            for y in run.tolist()
         ]
+        places, self.tied[first : stop - 1] = order_precisely(values)
+        self.order[first:stop] = run[places]
 
 
-def count_curve(test: Any, n: int, truth: CountTruth, null: CountTruth) -> Curve:
+def _merged_tails(statistic: TwoTails, n: int) -> tuple[Ints, Ints, Floats]:
+    merged = _Merge(statistic.lower, statistic.upper, n)
+    # Outcomes that no threshold tells apart close the curve with one segment.
+    rest = np.arange(merged.lower_count, merged.upper_first)
+    ends = np.flatnonzero(np.r_[~merged.tied, True][: len(merged.order)])
+    strength = merged.strength[ends]
+    if rest.size:
+        weakest = statistic.value(rest[:1], np.array([n]))
+        ends, strength = np.r_[ends, n], np.r_[strength, np.minimum(weakest, 0)]
+    return np.r_[merged.order, rest], ends, strength
+
+
+def _sorted_outcomes(statistic: TestStatistic, n: int) -> tuple[Ints, Ints, Floats]:
+    ranking = rank_floats(statistic.value(np.arange(n + 1), n))
+    ends = np.cumsum(np.bincount(ranking.ranks)) - 1
+    return np.argsort(ranking.ranks, kind="stable"), ends, ranking.values
+
+
+def count_curve(statistic: TestStatistic, n: int, truth: CountTruth, null: CountTruth) -> Curve:
     if n > checks.MAX_ENUMERATED_N:
         allowed = f"at most {checks.MAX_ENUMERATED_N:,} for a curve with a point for every y"
         raise ValueError(checks.complaint("n", n, allowed))
-    lower, upper = test._tails
-    merged = _Merge(lower, upper, n)
-    # Outcomes that no threshold tells apart close the curve with one segment.
-    rest = np.arange(merged.lower_count, merged.upper_first)
-    order = np.r_[merged.order, rest]
-    ends = np.flatnonzero(np.r_[~merged.tied, True][: len(merged.order)])
-    strength = np.r_[np.inf, merged.strength[ends]]
-    if rest.size:
-        weakest = test._strength(rest[:1], np.array([n]))
-        ends, strength = np.r_[ends, n], np.r_[strength, np.minimum(weakest, 0)]
-
-    def running(pmf: Floats) -> Floats:
-        return np.asarray(np.r_[0.0, np.minimum(np.cumsum(pmf[order])[ends[:-1]], 1), 1.0])
-
-    fpr, tpr = running(null.pmf(n)), running(truth.pmf(n))
+    if isinstance(statistic, TwoTails):
+        order, ends, strength = _merged_tails(statistic, n)
+    else:
+        order, ends, strength = _sorted_outcomes(statistic, n)
+    fpr, tpr = (running_rate(each.pmf(n)[order], ends) for each in (null, truth))
+    strength = np.r_[np.inf, strength]
     return _CountCurve(fpr, tpr, strength, order=order, ends=ends, truths=(null, truth))

@@ -20,7 +20,7 @@ LONG_GAP = 100
 _SCALE = 300.0
 
 
-class Survivors:
+class PathShares:
     """The surviving share of the paths to each y in a window of the current n."""
 
     def __init__(self, n: int, last_n: int) -> None:
@@ -112,7 +112,7 @@ def _convolution(a: Floats, b: Floats, first: int, count: int) -> Floats:
     return np.convolve(np.where(inside, long[np.clip(index, 0, len(long) - 1)], 0), short, "valid")
 
 
-class PathCounts(Survivors):
+class PathCounts(PathShares):
     """The number of surviving paths instead of their share, in integers."""
 
     def _at_the_first_look(self, n: int) -> NDArray[Any]:

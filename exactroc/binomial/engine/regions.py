@@ -1,19 +1,18 @@
-"""A test on counts, bound to fixed sample sizes."""
+"""A rule on counts, bound to fixed sample sizes: what enumeration and the edge search share."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.binomial.engine.split import CountSplit, Run
-from exactroc.binomial.engine.truth import CountTruth, checked_truth
-from exactroc.core import checks
+from exactroc.binomial.engine.split import CountSplit, Run, zones_of_runs
+from exactroc.binomial.engine.statistic import TwoTails
+from exactroc.binomial.engine.truth import CountTruth
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.protocols import (
     RegionProbabilities,
@@ -22,11 +21,13 @@ from exactroc.core.protocols import (
     TabulatedProbabilities,
     ThresholdRange,
 )
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine.enumeration import threshold_range
 from exactroc.numerics.arrays import Floats, Ints
-from exactroc.numerics.decimals import Number, log_fraction
+from exactroc.numerics.decimals import log_fraction
 
 
-class ExactMass(TabulatedProbabilities):
+class ExactProbabilities(TabulatedProbabilities):
     def log_reject(self) -> Floats:
         return np.asarray(np.vectorize(log_fraction, otypes=[float])(rejection(self)))
 
@@ -37,27 +38,7 @@ def rejection(mass: RegionProbabilities) -> NDArray[Any]:
     return np.asarray(both.sum(axis=-1), dtype=both.dtype)
 
 
-class CountRegions(Regions[CountTruth]):
-    """What fixed and sequential plans share."""
-
-    test: Any
-
-    @property
-    def null_ends(self) -> set[Number]:
-        if self.test.null_range is None:
-            raise ValueError(checks.complaint("test", self.test, "one with a null, to have a size"))
-        return set(self.test.null_range)
-
-    def size(self, *, exact: bool = False) -> NDArray[Any]:
-        # The chance of two outer tails falls and then rises in θ, so it peaks at an end of H0.
-        weigh = self.exactly_under if exact else self.under
-        rates = [rejection(weigh(checked_truth(end))) for end in self.null_ends]
-        return np.asarray(np.minimum(np.max(rates, axis=0), 1), dtype=rates[0].dtype)
-
-
-@dataclass(eq=False)
-class FixedRegions(CountRegions):
-    test: Any
+class FixedRegions(Regions[CountTruth]):
     n: Ints
 
     @abstractmethod
@@ -75,36 +56,45 @@ class FixedRegions(CountRegions):
         for cell, (exact, n, runs) in enumerate(cells):
             for first, stop, region in runs:
                 masses[region][cell] += exact.between(first, stop, n)
-        return ExactMass({region: v.reshape(*which.shape, 1) for region, v in masses.items()})
+        return ExactProbabilities({r: v.reshape(*which.shape, 1) for r, v in masses.items()})
 
     def split(self, look: int) -> Split:
-        return CountSplit(self.test, int(self.n), tuple(next(self.runs())))
+        return CountSplit(int(self.n), tuple(next(self.runs())))
 
-    def outer_tails(self) -> tuple[Ints, Ints]:
-        """Where the rejections that start at y = 0 stop, and those that end at n begin."""
-        edges = []
-        for n, runs in zip(self.n.ravel().tolist(), self.runs(), strict=True):
-            kept = [run for run in runs if run[2] not in REJECTION]
-            edges.append((kept[0][0], kept[-1][1]) if kept else (n + 1, 0))
-        lower, upper = np.array(edges).T
-        return lower, upper
+    def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
+        return ranges_of_runs(statistic, self.n.ravel(), list(self.runs()))
 
-    def span(self, test: Any, among: Any = slice(None)) -> tuple[ThresholdRange, ThresholdRange]:
-        n = self.n.ravel()[among]
-        lower_stop, upper_first = (edge.ravel()[among] for edge in self.outer_tails())
-        everything = lower_stop >= upper_first
-        spans = []
-        for evidence, first in zip(test._tails, (n + 1 - lower_stop, upper_first), strict=True):
-            if evidence is None:
-                spans.append(
-                    ThresholdRange(
-                        rejected=-np.inf if np.any((first <= n) & ~everything) else np.inf
-                    )
-                )
-                continue
-            first = np.where(everything, evidence.start(n), first)
-            kept, rejected = evidence.strength(np.stack([first - 1, first]), n)
-            spans.append(
-                ThresholdRange(float(kept.max()), float(rejected[first <= n].min(initial=np.inf)))
-            )
-        return spans[0], spans[1]
+
+def _outer_tails(n: int, runs: Sequence[Run]) -> tuple[int, int]:
+    """Where the rejections that start at y = 0 stop, and those that end at n begin."""
+    kept = [run for run in runs if run[2] not in REJECTION]
+    return (kept[0][0], kept[-1][1]) if kept else (n + 1, 0)
+
+
+def ranges_at_edges(
+    statistic: TwoTails, n: Ints, lower_stop: Ints, upper_first: Ints
+) -> tuple[ThresholdRange, ThresholdRange]:
+    """A monotone statistic has its extremes at the edges of the two tails."""
+    everything, ranges = lower_stop >= upper_first, []
+    for tail, first in ((statistic.lower, n + 1 - lower_stop), (statistic.upper, upper_first)):
+        if tail is None:
+            rejects = np.any((first <= n) & ~everything)
+            ranges.append(ThresholdRange(rejected=-np.inf if rejects else np.inf))
+            continue
+        first = np.where(everything, tail.start(n), first)
+        kept, rejected = tail.value(np.minimum([first - 1, first], n), n)
+        weakest = rejected[first <= n].min(initial=np.inf)
+        ranges.append(ThresholdRange(float(kept.max()), float(weakest)))
+    return ranges[0], ranges[1]
+
+
+def ranges_of_runs(
+    statistic: TestStatistic, n: Ints, runs_by_n: Sequence[Sequence[Run]]
+) -> tuple[ThresholdRange, ThresholdRange]:
+    if isinstance(statistic, TwoTails):
+        return ranges_at_edges(statistic, n, *np.transpose(list(map(_outer_tails, n, runs_by_n))))
+    both = ThresholdRange()
+    for size, runs in zip(n.tolist(), runs_by_n, strict=True):
+        y, zone = CountSplit(size, tuple(runs)).every_outcome()["y"], zones_of_runs(runs)
+        both &= threshold_range(statistic.value(y, size), zone)
+    return both, both

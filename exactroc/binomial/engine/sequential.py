@@ -1,36 +1,31 @@
-"""A test on counts, bound to a schedule of looks."""
+"""A rule on counts, bound to a schedule of looks."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.binomial.engine.lattice import LONG_GAP, PathCounts, Survivors
-from exactroc.binomial.engine.regions import CountRegions, ExactMass, FixedRegions, rejection
+from exactroc.binomial.engine.binding import runs_by_look
+from exactroc.binomial.engine.lattice import LONG_GAP, PathCounts, PathShares
+from exactroc.binomial.engine.regions import ExactProbabilities, ranges_of_runs
 from exactroc.binomial.engine.split import CountSplit, Run
-from exactroc.binomial.engine.truth import CountTruth, PointTruth
-from exactroc.core import checks
-from exactroc.core.decision import REJECTION, Region
+from exactroc.binomial.engine.truth import CountTruth
+from exactroc.core import checks, limits
+from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import RegionProbabilities, Split, ThresholdRange
+from exactroc.core.pictures import StoppingBands
+from exactroc.core.protocols import RegionProbabilities, Regions, Split, ThresholdRange
+from exactroc.core.rule import Rule
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine.looks import Survivors, ending_regions, follow, rules_by_look
 from exactroc.numerics.arrays import Floats, Ints, log, log_sum
-from exactroc.numerics.decimals import Proportion
-from exactroc.plot import charts
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-MOST_EXACT_N = 2000
-# Lattice points to update: about a minute's work.
-_MOST_WORK = 4e10
-_SIZE_TOLERANCE = 1e-10
-_MOST_SIZE_THETAS = 5000
 
 
 class Stops(NamedTuple):
@@ -48,59 +43,87 @@ def check_lattice(ns: Ints, widths: Any) -> None:
     reach = np.minimum(widths, 40 * np.sqrt(ns[:-1]))
     jump = (widths + np.minimum(gaps, 40 * np.sqrt(gaps))) * np.minimum(reach, gaps) / 10
     work = np.where(gaps < LONG_GAP, gaps * (widths + 3000), jump + 1e6).sum()
-    if ns[-1] > checks.MAX_ENUMERATED_N or work > _MOST_WORK:
+    if ns[-1] > checks.MAX_ENUMERATED_N or work > limits.MAX_LATTICE_POINTS:
         raise ValueError(
             f"n must be a schedule that ends by {checks.MAX_ENUMERATED_N:,} and has at most "
-            f"{_MOST_WORK:.0e} lattice points on which the study goes on, got {len(ns):,} looks "
-            f"up to {ns[-1]:,} with {work:.0e}"
+            f"{limits.MAX_LATTICE_POINTS:.0e} lattice points on which the study goes on, "
+            f"got {len(ns):,} looks up to {ns[-1]:,} with {work:.0e}"
         )
 
 
-@dataclass(eq=False)
-class SequentialRegions(CountRegions):
-    test: Any
-    looks: Looks
+class _Stretch(NamedTuple):
+    """Neighbouring points at which paths end."""
 
-    def __post_init__(self) -> None:
-        self.ns = np.array(self.looks.ns)
+    region: Region
+    look: int
+    first: int
+    values: NDArray[Any]
+
+
+@dataclass
+class _SurvivingPaths(Survivors[_Stretch]):
+    paths: PathShares
+    ns: tuple[int, ...]
+    runs: list[list[Run]]
+
+    def advance(self, look: int) -> bool:
+        self.paths.advance(self.ns[look])
+        return len(self.paths.values) > 0
+
+    def stop(self, look: int, regions: frozenset[Region]) -> Iterator[_Stretch]:
+        paths = self.paths
+        for first, stop, region in self.runs[look]:
+            if stop > paths.first and first < paths.stop and region in regions:
+                y, values = paths.remove(first, stop)
+                # A band in the middle is empty but for its rims.
+                if len(values) > 2 and len(kept := values.nonzero()[0]) <= 4:
+                    for k in kept.tolist():
+                        yield _Stretch(region, look, y + k, values[k : k + 1].copy())
+                else:
+                    yield _Stretch(region, look, y, values)
+
+
+class SequentialRegions(Regions[CountTruth]):
+    def __init__(self, rule: Rule, looks: Looks) -> None:
+        self.looks, self.ns = looks, np.array(looks.ns)
         check_lattice(self.ns, 0)
-        self.fixed: FixedRegions = self.test._regions(self.ns)
-        # Before the last look, an outcome that does not stop the study is undecided.
-        early = {r: r if self.looks.stops_in(r) else Region.UNDECIDED for r in Region}
-        self.runs: list[list[Run]] = list(self.fixed.runs())
-        if any(region is not shown for region, shown in early.items()):
-            self.runs[:-1] = [[(a, b, early[r]) for a, b, r in runs] for runs in self.runs[:-1]]
+        # The rule's own regions, whether or not the study stops in them.
+        self.runs = runs_by_look(rules_by_look(rule, looks), self.ns)
 
-    def _walk(self, survivors: type[Survivors]) -> dict[Region, Stops]:
-        last, undecided = len(self.runs) - 1, Region.UNDECIDED
+    @cached_property
+    def _ending_regions(self) -> list[frozenset[Region]]:
+        return ending_regions(self.looks)
+
+    def binding_runs(self, look: int) -> list[Run]:
+        """Before the last look, an outcome that does not stop the study is undecided."""
+        ends = self._ending_regions[look]
+        return [(a, b, r if r in ends else Region.UNDECIDED) for a, b, r in self.runs[look]]
+
+    def _widths(self) -> Ints:
+        """How many outcomes lie between the outermost ones on which the study goes on."""
+        ends = self._ending_regions[0]
+        going = ([run for run in runs if run[2] not in ends] for runs in self.runs[:-1])
+        return np.array([runs[-1][1] - runs[0][0] if runs else 0 for runs in going])
+
+    def _walk(self, kind: type[PathShares]) -> dict[Region, Stops]:
         if self.ns[-1] > 10**5:
-            going = [[run for run in runs if run[2] is undecided] for runs in self.runs[:-1]]
-            check_lattice(self.ns, np.array([g[-1][1] - g[0][0] if g else 0 for g in going]))
-        alive = survivors(self.looks.ns[0], self.looks.ns[-1])
-        found: list[tuple[Region, int, int, NDArray[Any]]] = []
-        for look, (n, runs) in enumerate(zip(self.looks.ns, self.runs, strict=True)):
-            alive.advance(n)
-            for first, stop, region in runs:
-                ends = region is not undecided or look == last
-                if ends and stop > alive.first and first < alive.stop:
-                    y, values = alive.remove(first, stop)
-                    if len(values) > 2:  # a band in the middle is empty but for its rims
-                        (kept,) = values.nonzero()
-                        found += _stretches(region, look, y, values, kept)
-                    else:
-                        found.append((region, look, y, values))
-        return {region: _gathered([f[1:] for f in found if f[0] is region]) for region in Region}
+            check_lattice(self.ns, self._widths())
+        ns = self.looks.ns
+        found = list(follow(_SurvivingPaths(kind(ns[0], ns[-1]), ns, self.runs), self.looks))
+        return {r: _gathered([each[1:] for each in found if each.region is r]) for r in Region}
 
     @cached_property
     def stops(self) -> dict[Region, Stops]:
-        return self._walk(Survivors)
+        return self._walk(PathShares)
 
     def under(self, truth: CountTruth) -> RegionProbabilities:
         checks.broadcast(theta=(*truth.shape, 1), looks=self.ns.shape)
-        return _SequentialMass(self.stops, self.ns, truth)
+        return _SequentialProbabilities(self.stops, self.ns, truth)
 
     def exactly_under(self, truth: CountTruth) -> RegionProbabilities:
-        last = checks.integer("the last n with exact=True", self.looks.ns[-1], 1, MOST_EXACT_N)
+        last = checks.integer(
+            "the last n with exact=True", self.looks.ns[-1], 1, limits.MAX_EXACT_LOOK
+        )
         truths = truth.exact_array()
         masses = {r: np.full((*truth.shape, len(self.ns)), Fraction(0)) for r in Region}
         for exact in truths.flat:
@@ -114,75 +137,24 @@ class SequentialRegions(CountRegions):
                 ]
                 for index, exact in np.ndenumerate(truths):
                     masses[region][(*index, look)] = exact.of_paths(paths)
-        return ExactMass(masses)
-
-    def size(self, *, exact: bool = False) -> NDArray[Any]:
-        if len(self.null_ends) == 1:
-            return super().size(exact=exact)
-        if exact:
-            raise ValueError("the size of a sequential test of an interval is not rational")
-        return np.array(self._largest_rate(float(super().size())))
-
-    def _largest_rate(self, best: float) -> float:
-        """The maximum over an interval null, which early stops may put anywhere inside it.
-
-        In the logit, the rate's second derivative is at least −nθ(1 − θ) times the rate. That
-        bounds it between any two points, so halve the stretches that could still beat the best.
-        """
-        n = self.looks.ns[-1]
-        # Within ε of 0 or 1 the rate differs from its end value by at most nε.
-        limit = min(-math.log(max(best, 1e-280) * _SIZE_TOLERANCE / n), 700)
-        ends = [
-            Proportion.of_decimals(np.array(float(end))).logit for end in sorted(self.null_ends)
-        ]
-        x = np.clip(ends, -limit, limit)
-        rate = self._reject_at(x)
-        while len(x) <= _MOST_SIZE_THETAS:
-            best = max(best, float(rate.max()))
-            nearest = Proportion.of_logit(np.clip(0, x[:-1], x[1:]))
-            slack = 1 - np.diff(x) ** 2 / 8 * n * nearest.p * nearest.q
-            ceiling = max(best * (1 + _SIZE_TOLERANCE), 1e-300)
-            open_ = np.flatnonzero(np.maximum(rate[:-1], rate[1:]) > ceiling * slack)
-            if ceiling >= 1 or not open_.size:
-                return min(best, 1.0)
-            middle = (x[open_] + x[open_ + 1]) / 2
-            x, rate = (
-                np.insert(x, open_ + 1, middle),
-                np.insert(rate, open_ + 1, self._reject_at(middle)),
-            )
-        raise ValueError(f"the size of {self.test} under {self.looks} cannot be certified")
-
-    def _reject_at(self, logit: Floats) -> Floats:
-        theta = Proportion.of_logit(logit)
-        return rejection(self.under(PointTruth(theta, theta.p)))
+        return ExactProbabilities(masses)
 
     def split(self, look: int) -> Split:
-        return CountSplit(self.test, self.looks.ns[look], tuple(self.runs[look]))
+        return CountSplit(self.looks.ns[look], tuple(self.binding_runs(look)))
 
-    def span(self, test: Any) -> tuple[ThresholdRange, ThresholdRange]:
+    def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
         # Rejection wins an overlap, so it matters also at looks that stop only to accept.
-        return self.fixed.span(test, slice(None) if self.looks.stop_on else slice(-1, None))
+        among = slice(None) if self._ending_regions[0] else slice(-1, None)
+        return ranges_of_runs(statistic, self.ns[among], self.runs[among])
 
-    def draw(self, ax: Axes) -> None:
-        bands: dict[str, list[tuple[int, float, float]]] = {
-            "reject": [],
-            "undecided": [],
-            "accept": [],
-        }
+    def picture(self) -> StoppingBands:
+        bands: dict[str, list[tuple[int, float, float]]] = {d.name.lower(): [] for d in Decision}
         drawn = np.unique(np.linspace(0, len(self.ns) - 1, 400).round().astype(int))
-        for n, runs in ((self.looks.ns[look], self.runs[look]) for look in drawn):
+        for n, runs in ((self.looks.ns[look], self.binding_runs(look)) for look in drawn):
             for first, stop, region in runs:
                 low, high = max(first - 0.5, 0) / n, min(stop - 0.5, n) / n
                 bands[region.decision.name.lower()].append((n, low, high))
-        charts.stopping_bands(ax, self.ns[drawn].tolist(), bands, "Share of successes, y / n")
-
-
-def _stretches(
-    region: Region, look: int, y: int, values: NDArray[Any], kept: Ints
-) -> list[tuple[Region, int, int, NDArray[Any]]]:
-    if len(kept) > 4:
-        return [(region, look, y, values)]
-    return [(region, look, y + k, values[k : k + 1].copy()) for k in kept.tolist()]
+        return StoppingBands(self.ns[drawn].tolist(), bands, "Share of successes, y / n")
 
 
 def _gathered(found: list[tuple[int, int, NDArray[Any]]]) -> Stops:
@@ -197,7 +169,7 @@ def _gathered(found: list[tuple[int, int, NDArray[Any]]]) -> Stops:
 
 
 @dataclass(frozen=True)
-class _SequentialMass(RegionProbabilities):
+class _SequentialProbabilities(RegionProbabilities):
     stops: dict[Region, Stops]
     ns: Ints
     truth: CountTruth

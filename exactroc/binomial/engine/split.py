@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,18 +14,22 @@ from numpy.typing import NDArray
 from exactroc.binomial.engine.truth import checked_truth
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
+from exactroc.core.pictures import DecidedDistribution
 from exactroc.core.protocols import OutcomeSet, Split
-from exactroc.core.table import Table
+from exactroc.engine import zones
 from exactroc.numerics.arrays import Ints
-from exactroc.plot import charts
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from exactroc.numerics.decimals import Number
 
 # The outcomes first..stop − 1, and their region.
 Run: TypeAlias = tuple[int, int, Region]
 
 _MOST_DRAWN = 2000
+
+
+def zones_of_runs(runs: Sequence[Run]) -> Ints:
+    """The zone of every outcome."""
+    lengths = [stop - first for first, stop, _ in runs]
+    return np.repeat([zones.REGIONS.index(region) for _, _, region in runs], lengths)
 
 
 class Counts(OutcomeSet, Set[int]):
@@ -72,7 +76,6 @@ class Counts(OutcomeSet, Set[int]):
 
 @dataclass(frozen=True)
 class CountSplit(Split):
-    test: Any
     n: int
     runs: tuple[Run, ...]
 
@@ -103,23 +106,17 @@ class CountSplit(Split):
         codes = np.array([int(region.decision) for _, _, region in self.runs])
         return np.asarray(codes[np.searchsorted([run[1] for run in self.runs], y, side="right")])
 
-    def _every_outcome(self) -> Ints:
+    def every_outcome(self) -> dict[str, Ints]:
         if self.n > checks.MAX_ENUMERATED_N:
             allowed = f"at most {checks.MAX_ENUMERATED_N:,} for an array over every y"
             raise ValueError(checks.complaint("n", self.n, allowed))
-        return np.arange(self.n + 1)
+        return {"y": np.arange(self.n + 1)}
 
     def decisions(self) -> NDArray[Any]:
-        return self._decisions_at(self._every_outcome())
+        return self._decisions_at(self.every_outcome()["y"])
 
-    def table(self) -> Table:
-        y = self._every_outcome()
-        evidence = self.test._evidence_column(y, np.broadcast_to(self.n, y.shape))
-        return Table({"y": y, "evidence": evidence, "decision": self._decisions_at(y)})
-
-    def draw(self, ax: Axes) -> None:
-        null_range = self.test.null_range or (0.5, 0.5)
-        null, n = float(sum(null_range)) / 2, self.n
+    def picture(self, null: Number | None) -> DecidedDistribution:
+        null, n = 0.5 if null is None else float(null), self.n
         first, last = 0, n
         if n > 100:  # zoom in on the edges and on the null's bulk
             marks = [n * null, *(run[0] for run in self.runs[1:])]
@@ -128,4 +125,4 @@ class CountSplit(Split):
         y = np.unique(np.linspace(first, last, _MOST_DRAWN).round().astype(np.int64))
         height = np.exp(checked_truth(null).log_pmf(y, n))
         labels = f"Successes y of n = {n:,}", f"P(y | θ = {null:.4g})"
-        charts.decided_distribution(ax, y, height, self._decisions_at(y), *labels)
+        return DecidedDistribution(y, height, self._decisions_at(y), *labels)

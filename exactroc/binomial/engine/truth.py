@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.binomial.engine.probability import between, log_between_under_prior, log_tails
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import SingleTruth, TrueParameter
@@ -22,10 +22,6 @@ from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks, log
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion, as_decimal_fraction
 from exactroc.numerics.precise import binomial_sum
-
-# n² times the bits in theta's denominator: at this, a sum of integers takes a few seconds.
-_EXACT_WORK = 10**10
-_EXACT_N_UNDER_DENSITY = 1000
 
 
 class CountTruth(TrueParameter):
@@ -158,7 +154,11 @@ class ExactTruth:
     def check_size(self, n: int) -> None:
         for part in self.marginal.parts:
             bits = part.low.denominator.bit_length()
-            most = _EXACT_N_UNDER_DENSITY if part.a else math.isqrt(_EXACT_WORK // bits)
+            most = (
+                limits.MAX_EXACT_N_UNDER_DENSITY
+                if part.a
+                else math.isqrt(limits.MAX_EXACT_BITS // bits)
+            )
             if n > most:
                 allowed = f"at most {most:,} for exact=True with this theta"
                 raise ValueError(checks.complaint("n", n, allowed))

@@ -13,7 +13,7 @@ from exactroc.core.protocols import Curve
 from exactroc.numerics.arrays import Floats
 from exactroc.numerics.level_sets import level_with
 from exactroc.ttest.design import Sizes
-from exactroc.ttest.engine.statistic import Evidence
+from exactroc.ttest.engine.statistic import StatisticOfT
 from exactroc.ttest.engine.truth import Effect
 
 _EIGHTHS = np.linspace(0, 1, 9)
@@ -56,14 +56,16 @@ def _gaps(log_fpr: Floats, tpr: Floats) -> Floats:
 
 
 class _Tracer:
-    """Points of the curve by position: whole numbers are the turning points of the evidence."""
+    """Points of the curve by position: whole numbers are the turning points of the statistic."""
 
-    def __init__(self, evidence: Evidence, sizes: Sizes, truths: tuple[Effect, Effect]) -> None:
-        self._evidence, self._sizes, self._truths = evidence, sizes, truths
-        heights = evidence.landscape(sizes).heights[0]
-        if evidence.floor > -np.inf:
-            heights = np.maximum(np.r_[heights, 0], evidence.floor)
-        stations = np.unique(np.r_[heights[np.abs(heights) < 1e299], evidence.floor])
+    def __init__(
+        self, statistic: StatisticOfT, sizes: Sizes, truths: tuple[Effect, Effect]
+    ) -> None:
+        self._statistic, self._sizes, self._truths = statistic, sizes, truths
+        heights = statistic.level_sets(sizes).heights[0]
+        if statistic.floor > -np.inf:
+            heights = np.maximum(np.r_[heights, 0], statistic.floor)
+        stations = np.unique(np.r_[heights[np.abs(heights) < 1e299], statistic.floor])
         stations = stations[np.isfinite(stations)]
         distinct = np.r_[True, ~level_with(stations[1:], stations[:-1])][: len(stations)]
         self.stations = stations[distinct][::-1]
@@ -78,7 +80,7 @@ class _Tracer:
         first, last = np.arcsinh(self.stations[index]), np.arcsinh(self.stations[index + 1])
         cut = np.sinh(first * (1 - eased) + last * eased)
         rows = np.zeros(len(cut), dtype=np.int64)
-        sets = np.hstack(self._evidence.tails(cut, cut, self._sizes, rows))
+        sets = np.hstack(self._statistic.tails(cut, cut, self._sizes, rows))
         rates = [truth.log_mass(sets, self._sizes[rows], rows) for truth in self._truths]
         return np.array([distinct, cut, *rates])[:, place.reshape(position.shape)]
 
@@ -105,8 +107,8 @@ def _refined(tracer: _Tracer) -> Floats:
     return panels[:, np.argsort(panels[0, :, 0])]
 
 
-def trace(evidence: Evidence, sizes: Sizes, truth: Effect, null: Effect) -> Curve:
-    tracer = _Tracer(evidence, sizes, (null, truth))
+def trace(statistic: StatisticOfT, sizes: Sizes, truth: Effect, null: Effect) -> Curve:
+    tracer = _Tracer(statistic, sizes, (null, truth))
     if len(tracer.stations) < 2:  # every outcome is equally strong
         diagonal = np.array([0.0, 1.0])
         return Curve(diagonal, diagonal, np.r_[np.inf, tracer.stations, np.inf][:2], 0.5)

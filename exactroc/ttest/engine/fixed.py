@@ -5,69 +5,51 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
-from exactroc.core.families import PValueTest
 from exactroc.core.protocols import RegionProbabilities
-from exactroc.numerics import intervals
+from exactroc.core.rule import Rule
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.quadrature import in_batches
-from exactroc.ttest.engine.regions import FIXED_ERROR, RegionsOfT
-from exactroc.ttest.engine.size import largest_rate
+from exactroc.ttest.design import Design
+from exactroc.ttest.engine.regions import FIXED_ERROR, RegionsOfT, intervals_of
 from exactroc.ttest.engine.truth import Effect, FixedEffect, RandomEffect
 
-if TYPE_CHECKING:
-    from exactroc.ttest.base import TTest
-
 _CELLS_AT_ONCE = 1 << 14
-# Averaging over a design prior takes an integral for each n.
-_MOST_AVERAGES = 10**6
 
 
 class FixedRegions(RegionsOfT):
-    """A test at an array of fixed n."""
+    """A rule at an array of fixed n."""
 
-    def __init__(self, test: TTest, n: Ints) -> None:
+    def __init__(self, rule: Rule, design: Design, n: Ints) -> None:
         distinct, row = np.unique(n, return_inverse=True) if n.ndim else (n[None], np.array(0))
-        super().__init__(test, distinct)
-        self.row = row.reshape(n.shape)
+        super().__init__(design, distinct, intervals_of(rule, design, distinct))
+        self.rule, self.row = rule, row.reshape(n.shape)
 
     def under(self, truth: Effect) -> RegionProbabilities:
-        if isinstance(truth, RandomEffect) and self.row.size > _MOST_AVERAGES:
-            allowed = f"at most {_MOST_AVERAGES:,} sample sizes under a design prior"
+        if isinstance(truth, RandomEffect) and self.row.size > limits.MAX_T_AVERAGES:
+            allowed = f"at most {limits.MAX_T_AVERAGES:,} sample sizes under a design prior"
             raise ValueError(checks.complaint("n", self.row.size, allowed))
+        self.intervals.check_known(truth)
         row, which = self.row, np.arange(math.prod(truth.shape)).reshape(truth.shape)
         if row.shape != which.shape:
             row, which = np.broadcast_arrays(row, which)
-        return _FixedMass(self, truth, row, which)
+        return _FixedProbabilities(self, truth, row, which)
 
-    def _rejection_rate(self, effects: Floats, rows: Ints) -> Floats:
+    def rejection_rate(self, effects: Floats, rows: Ints) -> Floats:
+        """P(reject) at effects[i, :], for the size of rows[i]."""
+        self.intervals.check_known(FixedEffect(effects))
         which = np.arange(effects.size).reshape(effects.shape)
         row = np.broadcast_to(rows[:, None], effects.shape)
-        return np.exp(_FixedMass(self, FixedEffect(effects), row, which).log_reject())
-
-    def _largest_rates(self) -> Floats:
-        if isinstance(self.test, PValueTest):
-            return np.full(self.row.shape, float(self.test.alpha))
-        low, high = self.test.evidence.low, self.test.evidence.high
-        rows = np.arange(len(self.sizes))
-        ends = np.tile(np.unique([low, high]), (len(rows), 1))
-        # By total positivity the chance of two tails has no peak, so it is largest at an end.
-        size = self._rejection_rate(ends, rows).max(axis=1)
-        reject = intervals.union(*self._rejection.values())
-        owner, first, last = intervals.listed(reject)
-        for row in np.unique(owner[np.isfinite(first) & np.isfinite(last)]):
-            rate = partial(self._rejection_rate, rows=np.array([row]))
-            size[row] = largest_rate(rate, self.test, reject[[row]], self.sizes[[row]])
-        return np.asarray(size[self.row])
+        return np.exp(_FixedProbabilities(self, FixedEffect(effects), row, which).log_reject())
 
 
 @dataclass(frozen=True, eq=False)
-class _FixedMass(RegionProbabilities):
+class _FixedProbabilities(RegionProbabilities):
     regions: FixedRegions
     truth: Effect
     row: Ints
@@ -77,7 +59,7 @@ class _FixedMass(RegionProbabilities):
 
     def _log_masses(self, group: tuple[Region, ...], row: Ints, which: Ints) -> Floats:
         """A column for each region."""
-        sets = np.concatenate([self.regions.sets(region).take(row, axis=0) for region in group])
+        sets = np.concatenate([self.regions.binding(region).take(row, axis=0) for region in group])
         sizes = self.regions.sizes[np.concatenate([row] * len(group))]
         logs = self.truth.log_mass(sets, sizes, np.concatenate([which] * len(group)))
         return logs.reshape(len(group), -1).T

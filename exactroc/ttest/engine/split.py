@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from exactroc.core.decision import REJECTION, Region
+from exactroc.core.pictures import DecidedDistribution
 from exactroc.core.protocols import OutcomeSet, Split
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats
-from exactroc.plot import charts
+from exactroc.numerics.decimals import Number
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.engine.truth import FixedEffect
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Two searches for one edge agree this closely, relative to 1 + |t|.
 _SAME_EDGE = 1e-8
@@ -63,7 +61,6 @@ class TSplit(Split):
 
     sets: Mapping[Region, Floats]  # each of one row
     sizes: Sizes
-    null: float
 
     def _union(self, *regions: Region) -> Floats:
         return intervals.union(*(self.sets[region] for region in regions))
@@ -93,16 +90,17 @@ class TSplit(Split):
         real = (pair for pair in _pairs(either) if np.diff(np.arcsinh(pair))[0] > _SAME_EDGE)
         return IntervalSet(tuple(real))
 
-    def draw(self, ax: Axes) -> None:
-        centre = self.null * self.sizes.root_n[0]
+    def picture(self, null: Number | None) -> DecidedDistribution:
+        null = float(null or 0)
+        centre = null * self.sizes.root_n[0]
         ends = np.hstack(list(self.sets.values())) - centre
         # Far-off edges would squeeze the picture, but it must show where rejection begins.
         nearest = np.abs(self._union(*REJECTION) - centre).min()
         shown = np.abs(ends) <= max(50, 1.5 * nearest if nearest < 1e100 else 0)
         reach = max(4.0, 1.25 * np.abs(ends[shown]).max(initial=0))
         t = centre + np.union1d(np.linspace(-reach, reach, 2001), np.linspace(-4, 4, 81))
-        density = FixedEffect(np.array(self.null)).density(t, self.sizes[np.zeros(len(t), int)])
+        density = FixedEffect(np.array(null)).density(t, self.sizes[np.zeros(len(t), int)])
         codes = sum(r.decision * intervals.holds(s, t[None])[0] for r, s in self.sets.items())
         name = "z" if self.sizes.known_variance else "t"
-        label = f"Density at d = {self.null:g}"
-        charts.decided_distribution(ax, t, density[:, 0], codes, name, label)
+        label = f"Density at d = {null:g}"
+        return DecidedDistribution(t, density[:, 0], codes, name, label)

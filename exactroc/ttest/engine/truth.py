@@ -21,8 +21,8 @@ class Effect(TrueParameter):
 
     @property
     @abstractmethod
-    def seconds_per_t(self) -> float:
-        """Roughly what `density` costs at one t."""
+    def relative_cost(self) -> float:
+        """Of `density` at one t, against that under a single effect."""
 
     @abstractmethod
     def _log_tail(self, sign: Floats, t: Floats, sizes: Sizes, which: Ints) -> Floats:
@@ -85,8 +85,8 @@ class FixedEffect(Effect):
         return list(self.values.ravel().tolist())
 
     @property
-    def seconds_per_t(self) -> float:
-        return 1e-7 * self.values.size
+    def relative_cost(self) -> float:
+        return self.values.size
 
     @property
     def _flat(self) -> Floats:
@@ -112,8 +112,8 @@ class RandomEffect(SingleTruth, Effect):
     prior: Prior
 
     @property
-    def seconds_per_t(self) -> float:
-        return sum(1e-7 if piece.density is None else 2e-5 for piece in self.prior.pieces)
+    def relative_cost(self) -> float:
+        return sum(1 if piece.density is None else 200 for piece in self.prior.pieces)
 
     def _typical_t(self, sizes: Sizes, which: Ints) -> Floats:
         heaviest = max(self.prior.pieces, key=lambda piece: piece.log_mass)

@@ -1,22 +1,23 @@
-"""The ROC curve at a fixed n: the running sums of probability, in order of evidence."""
+"""The ROC curve at a fixed n: the running sums of probability, in order of the statistic."""
 
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from fractions import Fraction
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.protocols import Curve, TrueParameter
-from exactroc.numerics.arrays import Floats, Ints, Values
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine.ranking import rank_floats, running_rate
+from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.hypergeometric import log_pmf
+from exactroc.twoarm.engine.enumeration import NEGLIGIBLE, check_tables_asked
 from exactroc.twoarm.engine.lattice import Arms, integers
+from exactroc.twoarm.engine.ranking import rank_tables
+from exactroc.twoarm.engine.statistic import StatisticBySize, checked_arms
 from exactroc.twoarm.engine.truth import Common, Counts, Independent
-from exactroc.twoarm.ranking import rank
-
-if TYPE_CHECKING:
-    from exactroc.twoarm.base import TwoArmTest
 
 _LOG_TAIL = math.log(1e-12)
 _WHOLE_LATTICE = 501**2  # up to here every table gets its point, however improbable
@@ -43,11 +44,11 @@ def _probability(truth: TrueParameter, arms: Arms, y1: Ints, y2: Ints) -> Floats
 
 
 def _tables(
-    test: TwoArmTest, arms: Arms, truths: tuple[TrueParameter, TrueParameter]
+    most: int, arms: Arms, truths: tuple[TrueParameter, TrueParameter]
 ) -> tuple[Ints, Ints]:
     """Every table, or on a large lattice those that carry probability under either truth."""
     windows = [[range(n + 1) for n in arms]]
-    if arms.tables > min(_WHOLE_LATTICE, test._limits.tables):
+    if arms.tables > min(_WHOLE_LATTICE, most):
         windows = [
             [counts.window(n, _LOG_TAIL) for counts, n in zip(_margins(truth), arms, strict=True)]
             for truth in truths
@@ -57,8 +58,8 @@ def _tables(
         for pair in zip(*windows, strict=True)
     )
     count = sum(len(rows) * len(columns) for rows, columns in windows)
-    if count - (len(windows) - 1) * math.prod(map(len, shared)) > (most := test._limits.tables):
-        allowed = f"small enough for at most {most:,} probable tables in an ROC curve of {test}"
+    if count - (len(windows) - 1) * math.prod(map(len, shared)) > most:
+        allowed = f"small enough for at most {most:,} probable tables in an ROC curve"
         raise ValueError(checks.complaint("n", arms.n1, allowed))
     keys = [
         arms.key(integers(rows)[:, None], integers(columns)).ravel() for rows, columns in windows
@@ -67,19 +68,32 @@ def _tables(
     return arms.table_of(ordered[np.r_[True, np.diff(ordered) > 0]])
 
 
-def _running(steps: Values) -> Floats:
-    # Long double keeps a million additions exact to the last digit, where there is one.
-    sums = np.cumsum(steps[:-1], dtype=np.longdouble)
-    return np.asarray(np.r_[0, np.minimum(sums.astype(float), 1), 1])
-
-
-def table_curve(test: TwoArmTest, n: int, truth: TrueParameter, null: TrueParameter) -> Curve:
-    arms = test._arms(n)
-    evidence, (y1, y2) = test._evidence(arms), _tables(test, arms, (truth, null))
+def table_curve(
+    statistic: TestStatistic, ratio: Fraction, n: int, truth: TrueParameter, null: TrueParameter
+) -> Curve:
+    allows = (
+        statistic.limits if isinstance(statistic, StatisticBySize) else limits.ENUMERATED_IN_ARRAYS
+    )
+    arms = checked_arms(n, ratio, allows)
+    y1, y2 = _tables(allows.tables, arms, (truth, null))
     under_null, under_truth = (_probability(each, arms, y1, y2) for each in (null, truth))
-    ranks, keys, scores, unsettled = rank(evidence, y1, y2, under_truth)
+    if isinstance(statistic, StatisticBySize):
+        sized = statistic.at(n)
+        ranks, keys, scores, unsettled = rank_tables(sized, y1, y2, under_truth)
+        strength = sized.strength(*arms.table_of(keys), scores)
+    else:
+        probable = np.maximum(under_null, under_truth) > NEGLIGIBLE
+        y1, y2, under_null, under_truth = (
+            y1[probable],
+            y2[probable],
+            under_null[probable],
+            under_truth[probable],
+        )
+        check_tables_asked(y1.size, statistic.one_at_a_time)
+        ranks, _, strength, _ = rank_floats(statistic.value((y1, y2), n))
+        unsettled = np.zeros(strength.size, dtype=bool)
     fpr_steps, tpr_steps = np.bincount(ranks, under_null), np.bincount(ranks, under_truth)
-    strength = np.minimum.accumulate(np.r_[np.inf, evidence.strength(*arms.table_of(keys), scores)])
     omitted = 0.0 if y1.size == arms.tables else 4 * math.exp(_LOG_TAIL)
     error = omitted + float(tpr_steps[unsettled].max(initial=0))
-    return Curve(_running(fpr_steps), _running(tpr_steps), strength, error=error)
+    strength = np.minimum.accumulate(np.r_[np.inf, strength])
+    return Curve(running_rate(fpr_steps), running_rate(tpr_steps), strength, error=error)

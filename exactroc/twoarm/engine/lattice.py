@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactroc.numerics.arrays import Ints
+from exactroc.numerics.windows import reach
 
 
 class Arms(NamedTuple):
@@ -50,3 +51,14 @@ def runs(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     lengths = np.maximum(stops - starts, 0)
     which = np.repeat(np.arange(lengths.size), lengths)
     return which, np.arange(which.size) + (starts + lengths - np.cumsum(lengths))[which]
+
+
+def hypergeometric_reach(totals: Ints, n1: int, n2: int, log_tail: float) -> tuple[Ints, Ints]:
+    """The least and greatest y1 that carry probability, given each total."""
+    n = n1 + n2
+    spread = reach(totals * (n - totals) * (n1 * n2 / (n * n * max(n - 1, 1))), log_tail)
+    least, most = (
+        np.asarray(totals * (n1 / n) + side * spread, dtype=np.int64) for side in (-1, 1)
+    )
+    first, stop = Arms(n1, n2).ends(totals)
+    return np.maximum(least, first), np.minimum(most + 1, stop - 1)

@@ -5,21 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.marginal import Marginal
+from exactroc.engine import zones
 from exactroc.numerics import bernstein, precise
-from exactroc.twoarm.engine.edges import ZONES
+from exactroc.twoarm.engine.study import Study
 from exactroc.twoarm.engine.truth import as_prior
-
-if TYPE_CHECKING:
-    from exactroc.twoarm.engine.regions import Study
-
-_LARGEST_ARM = 300
 
 
 def _binomials(n: int) -> NDArray[Any]:
@@ -33,8 +29,8 @@ def _one_more_trial(paths: NDArray[Any]) -> NDArray[Any]:
 
 def _endings(study: Study) -> Iterator[NDArray[Any]]:
     """For each look, how many sequences end at each table, with the zone as the first axis."""
-    if max(study.arms) > _LARGEST_ARM:
-        allowed = f"small enough for arms of at most {_LARGEST_ARM} with exact=True"
+    if max(study.arms) > limits.MAX_EXACT_ARM:
+        allowed = f"small enough for arms of at most {limits.MAX_EXACT_ARM} with exact=True"
         raise ValueError(checks.complaint("n", study.arms.n1, allowed))
     paths = np.outer(*map(_binomials, study.layouts[0].arms))
     for layout, stops in zip(study.layouts, study.stops, strict=True):
@@ -42,9 +38,9 @@ def _endings(study: Study) -> Iterator[NDArray[Any]]:
             while len(paths) <= n:
                 paths = _one_more_trial(paths)
             paths = paths.T
-        zones = layout.zones(*map(range, paths.shape))
-        yield np.array([np.where((zones == z) & stop, paths, 0) for z, stop in enumerate(stops)])
-        paths = np.where(stops[zones], 0, paths)
+        zone = layout.every_zone()
+        yield np.array([np.where((zone == z) & stop, paths, 0) for z, stop in enumerate(stops)])
+        paths = np.where(stops[zone], 0, paths)
 
 
 def _sequence_chances(theta: Any, n: int) -> tuple[NDArray[Any], int]:
@@ -60,7 +56,7 @@ def _sequence_chances(theta: Any, n: int) -> tuple[NDArray[Any], int]:
 
 def masses(study: Study, thetas: list[Any]) -> NDArray[Any]:
     """The mass of each zone, for each pair of proportions or priors, at each look."""
-    mass = np.empty((len(ZONES), len(thetas), len(study.layouts)), dtype=object)
+    mass = np.empty((zones.COUNT, len(thetas), len(study.layouts)), dtype=object)
     for look, (layout, ended) in enumerate(zip(study.layouts, _endings(study), strict=True)):
         for row, theta in enumerate(thetas):
             (first, unit1), (second, unit2) = map(_sequence_chances, theta, layout.arms)

@@ -1,18 +1,21 @@
-"""A test bound to fixed sample sizes, and what schedules of looks share with that."""
+"""A rule bound to fixed sample sizes, or to a schedule of looks."""
 
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import Region
+from exactroc.core.looks import Looks
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import (
     RegionProbabilities,
     Regions,
@@ -21,92 +24,31 @@ from exactroc.core.protocols import (
     ThresholdRange,
     TrueParameter,
 )
-from exactroc.numerics import bernstein
+from exactroc.core.rule import Rule, RuleByN
+from exactroc.core.statistic import TestStatistic
+from exactroc.engine import zones
+from exactroc.engine.looks import rules_by_look
+from exactroc.engine.thresholds import ThresholdRule, is_monotone
 from exactroc.numerics.arrays import Ints
 from exactroc.twoarm.engine import rational
-from exactroc.twoarm.engine.edges import ZONES
-from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.layout import Layout, diagonals_of
+from exactroc.twoarm.engine.enumeration import (
+    EnumeratedLayout,
+    check_tables_asked,
+    enumerated_range,
+)
+from exactroc.twoarm.engine.layout import EdgeLayout, Layout, check_diagonals
+from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.split import TableSplit
+from exactroc.twoarm.engine.statistic import StatisticBySize, TableStatistic, checked_arms
+from exactroc.twoarm.engine.study import FixedStudy, Study
 from exactroc.twoarm.engine.truth import Batch, Common, Independent
-from exactroc.twoarm.unconditional import log_rejection_by_total
-
-if TYPE_CHECKING:
-    from exactroc.twoarm.base import TwoArmTest
-
-# The mass of each zone, for each truth, at each look; and a bound on the mass left out.
-Weighed: TypeAlias = tuple[NDArray[Any], float]
-
-_LOG_TAIL = math.log(1e-18)
-# Where it costs little, a small rate gets a window that is wide enough for ten digits of its own.
-_SMALL_RATE, _LOG_LEAST_TAIL, _MOST_WIDENED = 1e-7, -720.0, 20_000
-_MOST_SPANNED = 3 * 10**6  # diagonals over all looks, at the pace of Fisher's test
-
-
-def omitted(windows: Sequence[range], sizes: Sequence[int], log_tail: float) -> float:
-    cut = sum((w.start > 0) + (w.stop <= n) for w, n in zip(windows, sizes, strict=True))
-    return cut * math.exp(log_tail)
-
-
-class Study(ABC):
-    """One plan: the layout at each look, and which zones end the study there."""
-
-    log_tail = _LOG_TAIL
-
-    def __init__(self, layouts: Sequence[Layout], stops: Sequence[Sequence[bool]]) -> None:
-        self.layouts, self.stops = layouts, np.array(stops)
-
-    @property
-    def arms(self) -> Arms:
-        return self.layouts[-1].arms
-
-    @abstractmethod
-    def weigh(self, batch: Batch) -> Weighed: ...
-
-    @abstractmethod
-    def weigh_common(self, truth: Common) -> Weighed: ...
-
-    @abstractmethod
-    def size(self) -> float:
-        """The maximum of P(reject) over the common proportion."""
-
-
-class FixedStudy(Study):
-    def __init__(self, layout: Layout) -> None:
-        super().__init__([layout], [[True] * len(ZONES)])
-        self.layout = layout
-
-    def _weigh(self, batch: Batch, log_tail: float) -> Weighed:
-        windows = batch.windows(self.arms, log_tail)
-        self.layout.check_reach(diagonals_of(*windows))
-        mass = self.layout.mass(*windows, *batch.pmfs(windows, self.arms))
-        return mass[..., None], omitted(windows, self.arms, log_tail)
-
-    def weigh(self, batch: Batch) -> Weighed:
-        mass, error = self._weigh(batch, self.log_tail)
-        least = float(np.min(mass[0] + mass[-1]))
-        cheap = self.arms.total * self.layout.test._limits.relative_cost <= _MOST_WIDENED
-        if error and least < _SMALL_RATE and cheap:
-            log_tail = math.log(least * 1e-11) if least > 1e-300 else _LOG_LEAST_TAIL
-            return self._weigh(batch, log_tail)
-        return mass, error
-
-    def weigh_common(self, truth: Common) -> Weighed:
-        n = self.arms.total
-        totals = truth.count.window(n, self.log_tail)
-        mass = self.layout.mass_by_total(totals) @ truth.count.pmf(totals, n).T
-        return mass[..., None], omitted([totals], [n], self.log_tail)
-
-    def size(self) -> float:
-        coefficients = log_rejection_by_total(self.arms, self.layout.edges())
-        return math.exp(bernstein.log_maximum(coefficients[None])[0])
 
 
 class StudyRegions(Regions[TrueParameter]):
-    """An array of studies of one test: `which` gives each place's index in `studies`."""
+    """An array of studies of one rule: `which` gives each place's index in `studies`."""
 
-    def __init__(self, test: TwoArmTest, studies: Sequence[Study], which: Ints) -> None:
-        self.test, self.studies, self.which = test, studies, which
+    def __init__(self, studies: Sequence[Study], which: Ints) -> None:
+        self.studies, self.which = studies, which
 
     def _cells(self, truth: TrueParameter) -> Iterator[tuple[Study, Ints, Ints]]:
         """Each study, its flat places in the result, and the index of the truth at each."""
@@ -121,70 +63,110 @@ class StudyRegions(Regions[TrueParameter]):
         """The masses by zone, and a flat view to fill them in."""
         looks = len(self.studies[0].layouts) if self.studies else 1
         shape = np.broadcast_shapes(self.which.shape, truth.shape)
-        mass: NDArray[Any] = np.zeros((len(ZONES), *shape, looks), dtype=dtype)
-        return mass, mass.reshape(len(ZONES), math.prod(shape), looks)
+        mass: NDArray[Any] = np.zeros((zones.COUNT, *shape, looks), dtype=dtype)
+        return mass, mass.reshape(zones.COUNT, math.prod(shape), looks)
 
     def under(self, truth: TrueParameter) -> RegionProbabilities:
         (mass, flat), errors = self._blank(truth, float), [0.0]
-        for study, places, rows in self._cells(truth):
-            if isinstance(truth, Common):
+        if isinstance(truth, Common):
+            for study, places, _ in self._cells(truth):
                 flat[:, places], error = study.weigh_common(truth)
                 errors.append(error)
-                continue
-            assert isinstance(truth, Independent)
-            for batch in truth.batches(rows, study.arms, study.log_tail):
-                flat[:, places[batch.places]], error = study.weigh(batch)
-                errors.append(error)
-        return _by_region(mass, max(errors))
+            return TabulatedProbabilities(zones.by_region(mass), max(errors))
+        assert isinstance(truth, Independent)
+        work = [
+            (study, places[batch.places], batch)
+            for study, places, rows in self._cells(truth)
+            for batch in truth.batches(rows, study.arms, study.log_tail)
+        ]
+        check_batches((study, batch) for study, _, batch in work)
+        for study, places, batch in tracked(work, "Summing over the tables"):
+            flat[:, places], error = study.weigh(batch)
+            errors.append(error)
+        return TabulatedProbabilities(zones.by_region(mass), max(errors))
 
     def exactly_under(self, truth: TrueParameter) -> RegionProbabilities:
         (mass, flat), items = self._blank(truth, object), truth.items()
         for study, places, rows in self._cells(truth):
             flat[:, places] = rational.masses(study, [items[row] for row in rows])
-        return _by_region(mass, 0.0)
-
-    def size(self, *, exact: bool = False) -> NDArray[Any]:
-        if self.test.null_range != (0, 0):
-            allowed = (
-                "one with H0: θ1 = θ2, since the maximum over a ROPE or a directional null cannot"
-                " be certified (rates gives the false positive rate at any theta in it)"
-            )
-            raise ValueError(f"test must be {allowed}, got {self.test}")
-        sizes = [
-            rational.size(study) if exact else min(study.size(), 1.0) for study in self.studies
-        ]
-        return np.asarray(np.array(sizes, dtype=object if exact else float)[self.which])
+        return TabulatedProbabilities(zones.by_region(mass))
 
     def split(self, look: int) -> Split:
         (study,) = self.studies
-        stops = zip(ZONES, study.stops[look], strict=True)
+        stops = zip(zones.REGIONS, study.stops[look], strict=True)
         return TableSplit(
-            study.layouts[look], [z if stop else Region.UNDECIDED for z, stop in stops]
+            study.layouts[look], [r if stop else Region.UNDECIDED for r, stop in stops]
         )
 
-    def span(self, test: Any) -> tuple[ThresholdRange, ThresholdRange]:
+    def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
         (study,) = self.studies
         looks = [each for each, stops in zip(study.layouts, study.stops, strict=True) if any(stops)]
-        most = int(_MOST_SPANNED / max(test._limits.relative_cost, 1))
+        sized = [statistic.at(layout.arms.n1) for layout in looks]
+        if study.is_enumerated or not all(each.monotone for each in sized):
+            check_tables_asked(sum(each.arms.tables for each in looks), statistic.one_at_a_time)
+            return (reduce(ThresholdRange.__and__, map(enumerated_range, looks, sized)),) * 2
+        assert isinstance(statistic, StatisticBySize)
+        most = int(limits.MAX_DIAGONALS_TO_RETUNE / max(statistic.limits.relative_cost, 1))
         if sum(layout.arms.total for layout in looks) > most:
             allowed = f"such that the sizes of both arms at all looks sum to at most {most:,}"
             sizes = [layout.arms.n1 for layout in looks]
-            raise ValueError(checks.complaint("n", sizes, f"{allowed}, to vary {test}"))
-        lower, upper = zip(*(layout.span(test) for layout in looks), strict=True)
-        return reduce(ThresholdRange.__and__, lower), reduce(ThresholdRange.__and__, upper)
+            raise ValueError(checks.complaint("n", sizes, f"{allowed}, to vary this test"))
+        lower = upper = ThresholdRange()
+        for layout, each in zip(looks, sized, strict=True):
+            assert isinstance(layout, EdgeLayout)
+            assert isinstance(each, TableStatistic)
+            check_diagonals(layout.arms.totals, layout.arms, statistic.limits)
+            below, above = layout.threshold_ranges(each)
+            lower, upper = lower & below, upper & above
+        return lower, upper
 
 
-def _by_region(mass: NDArray[Any], error: float) -> RegionProbabilities:
-    by_region = dict(zip(ZONES, mass, strict=True))
-    by_region[Region.UNDECIDED] = mass[1] + mass[3]
-    return TabulatedProbabilities(by_region, error)
+def check_batches(work: Iterable[tuple[Study, Batch]]) -> None:
+    """Refuse, before any is asked, to ask a rule about too many tables in all."""
+    asked = Counter[bool]()
+    for study, batch in work:
+        if study.is_enumerated:
+            asked += study.asked(len(rows) * len(columns) for rows, columns in study.windows(batch))
+    for one_at_a_time, count in asked.items():
+        check_tables_asked(count, one_at_a_time)
 
 
-def fixed_regions(test: TwoArmTest, n: Ints) -> StudyRegions:
-    sizes, which = np.unique(n, return_inverse=True)
-    count, summed = 10 * test._limits.every, test._limits.summed_n
-    if sizes.size > count or sizes.sum() > summed:
-        allowed = f"at most {count:,} different sizes, with a sum up to {summed:,}, for {test}"
+def limits_of(rule: Rule) -> limits.TableLimits:
+    if isinstance(rule, RuleByN):
+        return max(map(limits_of, rule.parts), key=lambda each: each.relative_cost)
+    if isinstance(rule, ThresholdRule) and isinstance(rule.statistic, StatisticBySize):
+        return rule.statistic.limits
+    return limits.ENUMERATED_ONE_BY_ONE if rule.one_at_a_time else limits.ENUMERATED_IN_ARRAYS
+
+
+def layout_of(rule: Rule, n: int, ratio: Fraction, table_limits: limits.TableLimits) -> Layout:
+    """For the rule in force at n: by search where it has earned that, and else by enumeration."""
+    arms = checked_arms(n, ratio, table_limits)
+    if is_monotone(rule):
+        return EdgeLayout(rule, arms, table_limits)
+    return EnumeratedLayout(rule, arms, table_limits)
+
+
+def fixed_regions(rule: Rule, ratio: Fraction, n: Ints) -> StudyRegions:
+    (sizes, which), allows = np.unique(n, return_inverse=True), limits_of(rule)
+    if sizes.size > 10 * allows.every or sizes.sum() > allows.summed_n:
+        allowed = (
+            f"at most {10 * allows.every:,} different sizes, with a sum up to {allows.summed_n:,},"
+            " for this test"
+        )
         raise ValueError(checks.complaint("n", n, allowed))
-    studies = [FixedStudy(Layout(test, size)) for size in sizes.tolist()]
-    return StudyRegions(test, studies, which.reshape(n.shape))
+    checked_arms(int(sizes.max(initial=1)), ratio, allows)
+    layouts = [layout_of(rule.at(size), size, ratio, allows) for size in sizes.tolist()]
+    return StudyRegions(list(map(FixedStudy, layouts)), which.reshape(n.shape))
+
+
+def sequential_regions(rule: Rule, ratio: Fraction, looks: Looks) -> StudyRegions:
+    allows = limits_of(rule)
+    most = int(limits.MAX_TABLE_LOOKS / max(allows.relative_cost / 4, 1))
+    if len(looks) > most or sum(looks) > allows.summed_n:
+        allowed = f"at most {most:,} looks, with a sum up to {allows.summed_n:,}, for this test"
+        raise ValueError(checks.complaint("n", looks, allowed))
+    checked_arms(looks.ns[-1], ratio, allows)
+    rules = zip(rules_by_look(rule, looks), looks, strict=True)
+    layouts = [layout_of(each, n, ratio, allows) for each, n in rules]
+    return StudyRegions([SequentialStudy(layouts, looks)], np.array(0))

@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
+from exactroc.core.pictures import DecisionMap
 from exactroc.core.protocols import OutcomeSet, Split
-from exactroc.core.table import Table
 from exactroc.numerics.arrays import Ints
-from exactroc.plot.maps import decision_map
-from exactroc.twoarm.engine.layout import Layout
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from exactroc.numerics.decimals import Number
+from exactroc.twoarm.engine.enumeration import EnumeratedLayout
+from exactroc.twoarm.engine.layout import EdgeLayout, Layout
 
 _MOST_DRAWN = 801  # counts along each axis
-_QUICK_DIAGONALS = 40_000  # at the pace of Fisher's test
+_QUICK_DIAGONALS = 40_000  # at the cost of Fisher's test
 
 
 class Tables(OutcomeSet, Set[tuple[int, int]]):
@@ -40,10 +38,10 @@ class Tables(OutcomeSet, Set[tuple[int, int]]):
 
     @property
     def _quick(self) -> bool:
-        return (
-            self._layout.arms.total * max(self._layout.test._limits.relative_cost, 1)
-            <= _QUICK_DIAGONALS
-        )
+        arms, limits = self._layout.arms, self._layout.limits
+        if isinstance(self._layout, EnumeratedLayout):
+            return arms.tables <= limits.tables // 2
+        return arms.total * max(limits.relative_cost, 1) <= _QUICK_DIAGONALS
 
     @cached_property
     def _all_runs(self) -> tuple[Ints, Ints]:
@@ -101,8 +99,7 @@ class TableSplit(Split):
     regions: Sequence[Region]  # of each zone
 
     def _runs(self, regions: Sequence[Region], totals: range) -> tuple[Ints, Ints]:
-        chosen, edges = [region in regions for region in self.regions], self.layout.edges(totals)
-        return edges[:-1][chosen], edges[1:][chosen]
+        return self.layout.runs([region in regions for region in self.regions], totals)
 
     def outcomes(self, *regions: Region) -> Tables:
         return Tables(self.layout, partial(self._runs, regions))
@@ -138,19 +135,21 @@ class TableSplit(Split):
     def decisions(self) -> NDArray[Any]:
         """Indexed by [y1, y2]."""
         self._check_tables(checks.MAX_CELLS)
-        zones = self.layout.zones(*(range(n + 1) for n in self.layout.arms))
+        zones = self.layout.every_zone()
         return np.asarray(self._codes[zones], dtype=np.int64)
 
-    def table(self) -> Table:
-        self._check_tables(self.layout.test._limits.tables)
-        decisions = self.decisions()
-        y1, y2 = np.indices(decisions.shape).reshape(2, -1)
-        evidence = self.layout.test._evidence_column(self.layout.arms, y1, y2)
-        return Table({"y1": y1, "y2": y2, "evidence": evidence, "decision": decisions.ravel()})
+    def every_outcome(self) -> dict[str, Ints]:
+        self._check_tables(self.layout.limits.tables)
+        y1, y2 = np.indices([n + 1 for n in self.layout.arms]).reshape(2, -1)
+        return {"y1": y1, "y2": y2}
 
-    def draw(self, ax: Axes) -> None:
+    def picture(self, null: Number | None) -> DecisionMap:
         n1, n2 = self.layout.arms
         y1, y2 = (np.linspace(0, n, min(n + 1, _MOST_DRAWN)).round().astype(int) for n in (n1, n2))
-        edges = self.layout.edges()[1:5, y1[:, None] + y2]
+        if isinstance(self.layout, EdgeLayout):
+            zone = (y1[:, None] >= self.layout.edges()[1:5, y1[:, None] + y2]).sum(axis=0)
+        else:
+            assert isinstance(self.layout, EnumeratedLayout)
+            zone = self.layout.zones_of(np.repeat(y1, y2.size), np.tile(y2, y1.size))
         labels = f"Successes y2 of {n2:,} in arm 2", f"Successes y1 of {n1:,} in arm 1"
-        decision_map(ax, self._codes[(y1[:, None] >= edges).sum(axis=0)], (n2, n1), *labels)
+        return DecisionMap(self._codes[zone].reshape(y1.size, y2.size), (n2, n1), *labels)

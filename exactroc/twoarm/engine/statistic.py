@@ -1,23 +1,27 @@
-"""What a test makes of each table, before any threshold.
+"""The built-in statistics of a table, before any threshold.
 
-Walk along a diagonal, with y1 rising and y2 falling. Every test's evidence against H0 falls and
-then rises, or does just one of these. Tables on the rising part are *upward*. So each tail of a
-region meets each diagonal in one run, and a region is known once its edges are.
+Walk along a diagonal, with y1 rising and y2 falling. Each of them falls and then rises, or does
+just one of these. Tables on the rising part form the upper tail. So each tail of a region meets
+each diagonal in one run, and a region is known once its edges are.
 """
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from exactroc.core import checks
+from exactroc.core.limits import TableLimits
+from exactroc.core.statistic import BOTH, Evaluated, TestStatistic
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.decimals import log_fraction
-from exactroc.numerics.precise import Precise
+from exactroc.numerics.precise import Precise, compare
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.symmetry import (
     ARMS,
@@ -28,17 +32,7 @@ from exactroc.twoarm.engine.symmetry import (
     representatives,
 )
 
-LOWER, BOTH, UPPER = -1, 0, 1
-SIDES = {"less": LOWER, "two-sided": BOTH, "greater": UPPER}
 _CHUNK = 1 << 16
-
-
-class Scored(NamedTuple):
-    """Evidence in floats. Infinite scores are exact."""
-
-    score: Floats
-    upward: Bools
-    error: Floats  # a bound on the rounding error of the score
 
 
 def rounding(size: float, magnitude: Values) -> Floats:
@@ -51,17 +45,18 @@ def rounding(size: float, magnitude: Values) -> Floats:
 
 
 @dataclass(frozen=True)
-class Evidence(ABC):
-    """A test's evidence on one lattice. Its *score* is any rising function of its strength.
+class TableStatistic(TestStatistic):
+    """A statistic for one pair of sizes. Its *score* is any rising function of its strength.
 
-    A threshold arrives as a *bound*, e to the strength: 1/alpha, BF10, or 1/(1 − level).
+    Thresholds are compared with the score, which is cheaper than a p-value and keeps more digits.
     """
 
     arms: Arms
     side: int  # the tail that can reject
+    monotone = True
 
     @abstractmethod
-    def evaluate(self, y1: Ints, y2: Ints) -> Scored:
+    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         """The scores of flat arrays of tables."""
 
     @abstractmethod
@@ -78,26 +73,26 @@ class Evidence(ABC):
         return score
 
     @property
-    def precise_seconds(self) -> float:
-        """About what `precise` costs, for a table that is not balanced."""
-        return 2e-5
+    def precise_cost(self) -> float:
+        """Of `precise` for a table that is not balanced, against that of a z statistic."""
+        return 1
 
     @property
     def relabellings(self) -> Symmetry:
-        """Those under which this kind of evidence at most turns round."""
+        """Relabellings of a table that keep the statistic's size, though they may flip its sign."""
         return of_counts(self.arms)
 
     @property
     def even(self) -> bool:
-        """Whether turning a table round leaves its score as it is."""
+        """Whether a relabelling that flips the sign of the difference keeps the score."""
         return self.side == BOTH
 
     @cached_property
     def symmetry(self) -> Symmetry:
         return self.relabellings if self.even else keeping_direction(self.relabellings)
 
-    def mirrors(self, other: "Evidence") -> bool:
-        """Whether this is the other evidence with the arms swapped."""
+    def mirrors(self, other: "TableStatistic") -> bool:
+        """Whether this is the other statistic with the arms swapped."""
         return ARMS in self.symmetry and self == other
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
@@ -110,31 +105,85 @@ class Evidence(ABC):
     def representatives(self, y1: Ints, y2: Ints) -> tuple[Ints, Bools]:
         return representatives(self.symmetry, self.arms, y1, y2)
 
-    def scores(self, y1: Ints, y2: Ints) -> Scored:
-        """`evaluate`, once for each distinct table. Mirrored tables get the very same float."""
+    def scores(self, y1: Ints, y2: Ints) -> Evaluated:
+        """`estimate`, once for each distinct table. Mirrored tables get the very same float."""
         keys, turned = self.representatives(y1, y2)
         keys, back = np.unique(keys, return_inverse=True)
         starts = range(0, max(keys.size, 1), _CHUNK)
-        parts = [self.evaluate(*self.arms.table_of(keys[i : i + _CHUNK])) for i in starts]
-        score, upward, error = (np.concatenate(part)[back] for part in zip(*parts, strict=True))
+        parts = [self.estimate(*self.arms.table_of(keys[i : i + _CHUNK])) for i in starts]
+        score, error, upward = (np.concatenate(part)[back] for part in zip(*parts, strict=True))
         upward ^= turned
         if ARMS in self.symmetry:  # the middle of a diagonal belongs to its upper half
             upward |= y1 == y2
-        return Scored(score, upward, error)
-
-    def margins(self, y1: Ints, y2: Ints, levels: Floats) -> Scored:
-        """How far each score is above a level. Override it where the sign is cheaper to find."""
-        score, upward, error = self.scores(y1, y2)
-        margin = np.subtract(score, levels, out=np.zeros(score.shape), where=score != levels)
-        return Scored(margin, upward, error)
+        return Evaluated(score, error, upward)
 
     def strengths(self, y1: Ints, y2: Ints) -> Floats:
-        return self.strength(y1, y2, self.scores(y1, y2).score)
+        return self.strength(y1, y2, self.scores(y1, y2).value)
+
+    def value(self, table: tuple[Ints, Ints], n: Any, /) -> Floats:
+        return self.strengths(*table)
+
+    def evaluate(self, table: tuple[Ints, Ints], n: Any, /) -> Evaluated:
+        score, error, upper = self.scores(*table)
+        return Evaluated(score, 2 * error, upper)  # a level has an error too
+
+    def level(self, bound: Fraction | tuple[int, int]) -> float:
+        """The score at a bound, or that of a table which serves as one."""
+        if isinstance(bound, tuple):
+            return float(self.scores(*np.array(bound)[:, None]).value[0])
+        return self.score_at(bound)
+
+    def compare_precisely(
+        self, table: tuple[int, int], n: int, bound: Fraction | tuple[int, int], /
+    ) -> int:
+        if not isinstance(bound, tuple):
+            return compare(self.precise(*table), self.precise_at(bound))
+        if not np.ptp(self.representatives(*np.transpose([table, bound]))[0]):
+            return 0
+        return compare(self.precise(*table), self.precise(*bound))
+
+    def on_side(self, side: int) -> "TableStatistic | None":
+        return None if self.side == -side else self
+
+
+@dataclass(frozen=True, eq=False)
+class StatisticBySize(TestStatistic):
+    """A `TableStatistic` for each pair of sizes, as far as the method's limits go."""
+
+    for_arms: Callable[[Arms], TableStatistic]
+    ratio: Fraction
+    limits: TableLimits
+    varies_with_n = True
+
+    def at(self, n: int) -> TableStatistic:
+        return self.for_arms(checked_arms(n, self.ratio, self.limits))
+
+    def value(self, table: tuple[Ints, Ints], n: int, /) -> Floats:
+        check_distinct_tables(table[0].size, self.limits)
+        return self.at(n).strengths(*table)
+
+
+def largest_n(ratio: Fraction, limits: TableLimits) -> int:
+    return math.floor(limits.arm / max(ratio, Fraction(1)))
+
+
+def checked_arms(n: int, ratio: Fraction, limits: TableLimits) -> Arms:
+    arms = Arms(n, -(-n * ratio.numerator // ratio.denominator))
+    if max(arms) > limits.arm:
+        allowed = f"at most {largest_n(ratio, limits):,} for this test"
+        raise ValueError(checks.complaint("n", n, allowed))
+    return arms
+
+
+def check_distinct_tables(count: int, limits: TableLimits) -> None:
+    if count > limits.tables:
+        allowed = f"at most {limits.tables:,} distinct tables for this test"
+        raise ValueError(checks.complaint("y", count, allowed))
 
 
 @dataclass(frozen=True)
-class EdgeEvidence(Evidence):
-    """Evidence that θ1 − θ2 is not `edge`. It is upward where the interval lies above that."""
+class EdgeStatistic(TableStatistic):
+    """How firmly an interval excludes `edge`. In the upper tail, the interval lies above it."""
 
     edge: Fraction
 
@@ -142,7 +191,7 @@ class EdgeEvidence(Evidence):
     def even(self) -> bool:
         return self.edge == 0
 
-    def mirrors(self, other: Evidence) -> bool:
+    def mirrors(self, other: TableStatistic) -> bool:
         return ARMS in self.relabellings and replace(self, edge=-self.edge) == other
 
 

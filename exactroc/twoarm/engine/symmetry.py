@@ -1,4 +1,4 @@
-"""Relabellings of a table that leave its evidence as it is, and so settle ties for nothing."""
+"""Relabellings of a table that leave its statistic as it is, and so settle ties at once."""
 
 from fractions import Fraction
 from functools import lru_cache

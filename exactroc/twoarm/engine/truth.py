@@ -77,7 +77,7 @@ def _central_range(marginal: Marginal, log_tail: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Predictive(Counts):
+class PriorCounts(Counts):
     marginal: Marginal
 
     def bounds(self, n: int, log_tail: float) -> tuple[Ints, Ints]:
@@ -169,7 +169,7 @@ class DesignPriors(SingleTruth, Independent):
 
     @cached_property
     def counts(self) -> tuple[Counts, Counts]:
-        first, second = (Predictive(Marginal.of(as_prior(each))) for each in self.prior)
+        first, second = (PriorCounts(Marginal.of(as_prior(each))) for each in self.prior)
         return first, second
 
 
@@ -180,8 +180,8 @@ class Common(SingleTruth):
     prior: Prior
 
     @cached_property
-    def count(self) -> Predictive:
-        return Predictive(Marginal.of(self.prior))
+    def count(self) -> PriorCounts:
+        return PriorCounts(Marginal.of(self.prior))
 
 
 def as_prior(theta: Prior | Number) -> Prior:
@@ -192,10 +192,20 @@ def holds_prior(theta: Any) -> bool:
     return isinstance(theta, list | tuple) and any(isinstance(item, Prior) for item in theta)
 
 
+def _with_one_arm_fixed(pair: tuple[Any, Any], name: str) -> Any:
+    """(array, value) or (value, array) as an array of pairs."""
+    if checks.is_sequence(pair[0]) == checks.is_sequence(pair[1]):
+        return pair
+    arms = [arm if isinstance(arm, Fraction) else checks.reals(name, arm, 0, 1) for arm in pair]
+    return np.stack(np.broadcast_arrays(*map(np.asarray, arms)), axis=-1)
+
+
 def checked_truth(theta: Any, name: str) -> Independent:
     allowed = "a pair (theta1, theta2) of proportions or priors, or an array of pairs"
     if isinstance(theta, Prior):
         raise TypeError(checks.complaint(name, theta, allowed))
+    if isinstance(theta, tuple) and len(theta) == 2 and not holds_prior(theta):
+        theta = _with_one_arm_fixed(theta, name)
     if holds_prior(theta) and len(theta) == 2:
         first, second = (
             checked_proportion_prior(name, each)

@@ -115,7 +115,8 @@ class Rotation(Step):
         return np.asarray(np.exp(np.log1p(np.sinh(v) ** 2) * (self._df / -2)))
 
     def source(self, x: Floats, v: Floats) -> Floats:
-        q = self._a * np.sinh(x / self._after) * np.cosh(v) - self._b * np.sinh(v)
+        new = np.sinh(np.clip(x / self._after, -660, 660))  # or its product with cosh v overflows
+        q = self._a * new * np.cosh(v) - self._b * np.sinh(v)
         return np.asarray(self._before * np.arcsinh(q))
 
     def target(self, x: Values, v: Values) -> Floats:

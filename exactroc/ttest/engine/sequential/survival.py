@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from exactroc.core.decision import Region
+from exactroc.engine.looks import Survivors
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.engine.sequential.panels import Average, Panels, Resolution, fitting, gauss
@@ -139,42 +141,48 @@ def _stopped(arrived: _Survival, going_on: Floats, live: Panels) -> _Survival:
     return _Survival(live, kinks, blurs + [(x, 0.0) for x in ends])
 
 
-def survivals(
-    sizes: Sizes, regions: list[Floats], symmetric: bool, resolution: Resolution
-) -> Iterator[tuple[Panels, Ints]]:
-    """At each look that can be reached: h before stopping, and the region of each of its panels.
+class SurvivingStudies(Survivors[tuple[Panels, Ints]]):
+    """At each look it gives h before stopping, and the index in `Region` of each of its panels.
 
-    `regions` are `intervals` of x with a row for each look. The study goes on in the last of them.
+    `regions` holds the `intervals` of x of each `Region`, with a row for each look.
     """
-    state = None
-    ends = np.hstack(regions)
-    ends = np.where(np.isfinite(ends), ends, np.inf)
-    starts = np.hstack([each[:, ::2] for each in regions])
-    starts[starts == np.hstack([each[:, 1::2] for each in regions])] = np.inf
-    owners = np.concatenate([np.full(each.shape[1] // 2, i) for i, each in enumerate(regions)])
-    order = np.argsort(starts, axis=1)
-    starts, owners = np.take_along_axis(starts, order, axis=1), owners[order]
-    for look in range(len(sizes)):
-        boundaries = sorted(set(ends[look].tolist()) - {np.inf})
-        if state is None:
+
+    def __init__(
+        self, sizes: Sizes, regions: list[Floats], symmetric: bool, resolution: Resolution
+    ) -> None:
+        self._sizes, self._symmetric, self._resolution = sizes, symmetric, resolution
+        self._going_on = regions[list(Region).index(Region.UNDECIDED)]
+        ends = np.hstack(regions)
+        self._ends = np.where(np.isfinite(ends), ends, np.inf)
+        starts = np.hstack([each[:, ::2] for each in regions])
+        starts[starts == np.hstack([each[:, 1::2] for each in regions])] = np.inf
+        owners = np.concatenate([np.full(each.shape[1] // 2, i) for i, each in enumerate(regions)])
+        order = np.argsort(starts, axis=1)
+        self._starts, self._owners = np.take_along_axis(starts, order, axis=1), owners[order]
+        self._state = _Survival(Panels.constant(-np.inf, np.inf, 1, resolution.terms))
+
+    def advance(self, look: int) -> bool:
+        boundaries = sorted(set(self._ends[look].tolist()) - {np.inf})
+        if not look:
             spans = zip([-np.inf, *boundaries], [*boundaries, np.inf], strict=True)
-            state = _Survival(
-                Panels.joined([Panels.constant(*s, 1, resolution.terms) for s in spans])
-            )
-        else:
-            *earlier, last = steps_to(sizes, look)
-            for step in earlier:
-                state = _stepped(state, step, [], symmetric, resolution)
-                state.live = state.live[state.live.powers.any(axis=0)]
-                if not state.live.low.size:
-                    return
-            state = _stepped(state, last, boundaries, symmetric, resolution)
-        panels = state.live
+            panels = [Panels.constant(*span, 1, self._resolution.terms) for span in spans]
+            self._state = _Survival(Panels.joined(panels))
+            return True
+        steps = steps_to(self._sizes, look)
+        for step in steps:
+            if not self._state.live.low.size:
+                return False
+            breaks = boundaries if step is steps[-1] else []
+            self._state = _stepped(self._state, step, breaks, self._symmetric, self._resolution)
+            if step is not steps[-1]:
+                self._state.live = self._state.live[self._state.live.powers.any(axis=0)]
+        return True
+
+    def stop(self, look: int, regions: frozenset[Region]) -> Iterator[tuple[Panels, Ints]]:
+        panels = self._state.live
         inner = np.clip(panels.table[:2], -1e300, 1e300).sum(axis=0) / 2
-        region = owners[look, starts[look].searchsorted(inner, side="right") - 1]
+        region = self._owners[look, self._starts[look].searchsorted(inner, side="right") - 1]
         matters = np.abs(panels.powers).sum(axis=0) > FLAT / 100
         yield panels[matters], region[matters]
-        live = panels[matters & (region == len(regions) - 1)]
-        if not live.low.size:
-            return
-        state = _stopped(state, regions[-1][look], live)
+        goes_on = np.array([each not in regions for each in Region])[region]
+        self._state = _stopped(self._state, self._going_on[look], panels[matters & goes_on])

@@ -10,13 +10,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from exactroc.core import limits
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.noncentral import LARGEST_T
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.engine.sequential.panels import Panels, divided, gauss
 from exactroc.ttest.engine.sequential.steps import statistic
 from exactroc.ttest.engine.sequential.survival import FLAT
-from exactroc.ttest.engine.statistic import SECONDS_ALLOWED
 from exactroc.ttest.engine.truth import Effect
 
 # 24 nodes hold the density of x to 1e-12 on a cell this wide, or 0.6√ν where ν is small.
@@ -86,11 +87,11 @@ class Weights:
 
     def arrivals(self, truth: Effect) -> Floats:
         """P(the study reaches a look, and t falls in a region), by look, region and truth."""
-        seconds = len(self._cell) * len(_CELL_NODES) * truth.seconds_per_t
-        if seconds > SECONDS_ALLOWED:
+        densities = len(self._cell) * len(_CELL_NODES) * truth.relative_cost
+        if densities > limits.MAX_T_DENSITIES:
             raise ValueError(
-                "theta must have fewer values or a simpler prior, or n fewer looks: "
-                f"these would take about {seconds / 60:.0f} min, and the limit is 1 min"
+                "theta must have fewer values or a simpler prior, or n fewer looks: these need "
+                f"{densities:.1g} densities, and the limit is {limits.MAX_T_DENSITIES:.1g}"
             )
         count = math.prod(truth.shape)
         total = np.zeros((len(self._sizes), self._regions, count))
@@ -100,7 +101,8 @@ class Weights:
             look = self._cell_look[cells, None]
             x = (self._cell[cells, None] + (1 + _CELL_NODES) / 2) * self._width[look]
             sizes = self._sizes[np.repeat(look, x.shape[1])]
-            t = statistic(x.ravel(), sizes.df)
+            # Past LARGEST_T the square overflows, and the density adds less than 1e-130.
+            t = np.clip(statistic(x.ravel(), sizes.df), -LARGEST_T, LARGEST_T)
             density = truth.density(t, sizes) * np.sqrt(1 + t * t / sizes.df)[:, None]
             np.add.at(total, look[:, 0], self._weights[cells] @ density.reshape(*x.shape, count))
         panels, look, region = self._flat

@@ -1,0 +1,57 @@
+"""The size limits: counts of outcomes, tables or looks, so that no result depends on a clock."""
+
+from typing import NamedTuple
+
+# In every model
+MAX_SIMULATED_DECISIONS = 10**9
+MAX_LOOKS = 10**6
+
+# One count
+MAX_ENUMERATED_OUTCOMES = 2 * 10**7  # over all the sizes of one call
+MAX_VECTORIZED_OUTCOMES = 10**9  # the same, for a rule that takes arrays
+MAX_LATTICE_POINTS = 4e10  # on which a sequential study goes on
+MAX_NEAR_TIES = 5000  # in an ROC curve, where no symmetry orders them
+MAX_EXACT_LOOK = 2000  # the last n of a schedule, with exact=True
+MAX_EXACT_N_UNDER_DENSITY = 1000
+MAX_EXACT_BITS = 10**10  # n² times the bits in theta's denominator, with exact=True
+
+# t-tests
+MAX_T_LOOKS = 10_000
+MAX_T_SIZES = 600_000  # different n in one call, for the default Bayes factor
+MAX_T_AVERAGES = 10**6  # different n under a design prior
+MAX_T_DENSITIES = 6 * 10**8  # values of the density of t under a schedule, at fixed effects
+MAX_T_INTERVALS = 2000  # of a user's rule, at one n
+MAX_NORMAL_DRAWS = 2 * 10**9
+
+# Two arms
+MAX_TABLES_ONE_BY_ONE = 2 * 10**6  # that a user's function is asked about, over all looks
+MAX_TABLES_VECTORIZED = 3 * 10**8
+MAX_TABLE_LOOKS = 2000
+MAX_TILES = 12_000  # at one look, where they take a gigabyte
+MAX_TILE_PRODUCTS = 10**6  # over all looks
+MAX_EXACT_ARM = 300
+MAX_DIAGONALS_TO_RETUNE = 3 * 10**6  # over all looks, at the cost of Fisher's test
+MAX_TIES_SETTLED = 200_000  # in an ROC curve, at the cost of comparing two z statistics
+
+
+class TableLimits(NamedTuple):
+    """The limits of one method on two arms."""
+
+    arm: int = 10**7  # the largest arm
+    every: int = 1200  # `sample_size` tries every n up to this mean size of an arm
+    diagonals: int = 500_001  # the most that one search may follow
+    tables: int = 4 * 10**6  # the most whose statistic is wanted in one call
+    summed_n: int = 10**10  # over the different sizes, or the looks, of one call
+    relative_cost: float = 1  # of finding the regions, against Fisher's test
+
+
+CONDITIONAL_TEST = TableLimits()
+Z_TEST = TableLimits(every=3000, relative_cost=0.1)
+UNCONDITIONAL_TEST = TableLimits(10_000, 400, tables=501**2, summed_n=5 * 10**6, relative_cost=6)
+TWO_SIDED_BAYES_FACTOR = TableLimits(every=1000, relative_cost=0.5)
+ONE_SIDED_BAYES_FACTOR = TableLimits(every=1000)
+CONFIDENCE_INTERVAL = TableLimits(every=2000, relative_cost=0.2)
+POSTERIOR_OF_DIFFERENCE = TableLimits(10**6, 300, 50_001, 1001**2, 10**8, relative_cost=8)
+HIGHEST_DENSITY_INTERVAL = TableLimits(10**6, 80, 12_001, 401**2, 10**7, relative_cost=40)
+ENUMERATED_IN_ARRAYS = TableLimits(every=400, tables=2 * 10**7, relative_cost=4)
+ENUMERATED_ONE_BY_ONE = TableLimits(every=100, tables=MAX_TABLES_ONE_BY_ONE, relative_cost=40)

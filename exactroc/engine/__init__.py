@@ -1,0 +1,1 @@
+"""What is the same in every data model. Start at `enumeration`, which defines all the rates."""
