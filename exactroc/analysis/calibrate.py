@@ -17,6 +17,7 @@ from exactroc.analysis.plans import (
 )
 from exactroc.analysis.size import size_of
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Regions, Test, ThresholdRange
 from exactroc.families.base import Tunable
@@ -87,6 +88,7 @@ class _Bracket:
         rising_root(lambda x, _: np.array([self.headroom(x[0])]), [low], [high], _SAME_STRENGTH / 4)
 
 
+@isolated
 def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     """The test with the largest rejection region whose `size` is at most `fpr`.
 

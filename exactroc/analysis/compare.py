@@ -13,6 +13,7 @@ from exactroc.analysis.plans import describe_n
 from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.table import show
 from exactroc.numerics.arrays import Floats, Values
 from exactroc.plot.style import axes
@@ -108,6 +109,7 @@ def _same_null(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
+@isolated
 def compare(roc_a: Roc, roc_b: Roc) -> Comparison:
     """Compare two ROC curves, each joined up by straight lines, at every false positive rate.
 

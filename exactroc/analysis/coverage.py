@@ -4,11 +4,13 @@ from typing import Any
 
 from exactroc.analysis.plans import checked_test
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.core.protocols import Test
 from exactroc.families.rope import RopeTest
 from exactroc.numerics.arrays import Values, unwrap
 
 
+@isolated
 def coverage(test: Test, n: Any, theta: Any) -> Values:
     """The probability that a ROPE test's closed interval holds the true proportion.
 

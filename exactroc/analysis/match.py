@@ -21,6 +21,7 @@ from exactroc.analysis.plans import (
 )
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.protocols import OutcomeSet, Test, ThresholdRange
 from exactroc.families.base import Tunable
 
@@ -123,6 +124,7 @@ def _range(span: ThresholdRange, test: Tunable) -> Range | None:
     return low, high
 
 
+@isolated
 def match(source: Test, target: Test, n: Any) -> Match:
     """Retune `target` so that it rejects exactly where `source` does.
 

@@ -19,6 +19,7 @@ from exactroc.analysis.plans import (
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import OutcomeSet, Regions, Split, Test
 from exactroc.core.table import Table
@@ -147,6 +148,7 @@ class Partition(Result):
         return Summary(title, {region.value: self._split.outcomes(region) for region in Region})
 
 
+@isolated
 def partition(test: Test, n: Any) -> Partition:
     """Cut the sample space into the outcomes that reject H0, accept it, or decide nothing.
 

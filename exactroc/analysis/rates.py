@@ -25,6 +25,7 @@ from exactroc.analysis.plans import (
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import RegionProbabilities, Test, TrueParameter
 from exactroc.core.table import Table, column, show
@@ -181,6 +182,7 @@ def expected_size(mass: RegionProbabilities, plan: Plan) -> NDArray[Any]:
     return np.asarray(np.maximum(last - saved, first), dtype=stops.dtype)
 
 
+@isolated
 def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
     """The probability of each decision: for counts, Σ P(Y = y | θ) over each region.
 

@@ -24,6 +24,7 @@ from exactroc.analysis.plans import (
 from exactroc.analysis.roc_curve import Roc
 from exactroc.core import checks
 from exactroc.core.decision import Decision
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
 from exactroc.families.base import Tunable
@@ -76,6 +77,7 @@ def _sequential_curve(
     return Curve(rates[new, 0], rates[new, 1], strength[new], error=unresolved)
 
 
+@isolated
 def roc(test: Test, n: Any, theta: Any, *, null: Any = None) -> Roc:
     """The whole ROC curve, with one point for each distinct strength of evidence.
 

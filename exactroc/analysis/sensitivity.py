@@ -12,6 +12,7 @@ from exactroc.analysis.plans import describe_n
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.table import Table, column, show
 from exactroc.families.bayes_factor import BayesFactorTest
 from exactroc.numerics.arrays import Floats, exp
@@ -73,6 +74,7 @@ class Sensitivity(Result):
         return Summary(title, facts, self.table)
 
 
+@isolated
 def prior_sensitivity(test: BayesFactorTest, outcome: Any, n: Any, priors: Any) -> Sensitivity:
     """One data set's Bayes factor under each of a family of priors.
 

@@ -18,6 +18,7 @@ from exactroc.analysis.plans import (
 from exactroc.core import checks, limits
 from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table, column, show
@@ -100,6 +101,7 @@ def _run(
     return int(counts[0]), int(counts[1]), int(counts[2])
 
 
+@isolated
 def simulate(test: Test, n: Any, theta: Any, *, reps: int, rng: Any = None) -> Simulation:
     """Draw `reps` data sets, and apply the test to each as an analyst would.
 

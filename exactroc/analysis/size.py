@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from exactroc.analysis.plans import bind, plan_for, with_group_sizes
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.core.protocols import Regions, Test
 from exactroc.numerics.arrays import Values, unwrap
 
@@ -17,6 +18,7 @@ def size_of(test: Test, regions: Regions[Any], *, exact: bool = False) -> NDArra
     return test.model.size(regions, test.null_range, exact=exact)
 
 
+@isolated
 def size(test: Test, n: Any) -> Values:
     """The largest rejection rate over the test's null: its point, its interval or its ROPE.
 

@@ -12,7 +12,8 @@ import numpy as np
 from exactroc.analysis.effect_axis import EffectAxis, is_on_counts, is_on_two_arms
 from exactroc.analysis.partition import partition
 from exactroc.analysis.plans import default_null_truth, sample_size_limits
-from exactroc.analysis.rates import rates, size
+from exactroc.analysis.rates import rates
+from exactroc.analysis.size import size
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior

@@ -26,6 +26,7 @@ from exactroc.analysis.size import size_of
 from exactroc.analysis.sweep_table import Sweep
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import HasProbabilities, Stack, Test, TrueParameter
 from exactroc.core.table import column
@@ -102,6 +103,7 @@ def _joined(blocks: list[Columns], axis: int) -> Columns:
     return {name: np.concatenate([block[name] for block in blocks], axis) for name in blocks[0]}
 
 
+@isolated
 def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
     """The rates of every test at every n and every theta, one row for each.
 

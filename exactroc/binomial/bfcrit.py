@@ -10,6 +10,7 @@ from exactroc.binomial.engine.edges import find_edges
 from exactroc.binomial.pvalue import PValue
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.priors import Prior
 from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Values, unwrap
@@ -38,6 +39,7 @@ class CriticalBayesFactors(Result):
         return Summary(title, {name: getattr(self, name) for name in names})
 
 
+@isolated
 def alpha_to_bfcrit(
     n: Any, alpha: Number, *, prior: Prior = UNIFORM, null: Number = 0.5
 ) -> CriticalBayesFactors:

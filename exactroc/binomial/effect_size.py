@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.families.rope import Rope
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 
+@isolated
 def cohens_h(theta: Any, null: Number = 0.5) -> Values:
     """h = 2·arcsin √theta − 2·arcsin √null.
 
@@ -26,6 +28,7 @@ def cohens_h(theta: Any, null: Number = 0.5) -> Values:
     return unwrap(2 * np.arctan2(sine, cosine))
 
 
+@isolated
 def theta_from_h(h: Any, null: Number = 0.5) -> Values:
     """The proportion at Cohen's h from the null: (1 + sin h)/2 for a null of ½.
 
@@ -40,6 +43,7 @@ def theta_from_h(h: Any, null: Number = 0.5) -> Values:
     return unwrap(np.clip(theta, 0, 1))
 
 
+@isolated
 def rope_from_h(h: Number, null: Number = 0.5) -> Rope:
     """The proportions within ±h of the null, clipped to [0, 1].
 

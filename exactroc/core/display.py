@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from exactroc.core.isolation import ReadOnly
 from exactroc.core.table import Table, show
 from exactroc.core.text import printable, with_long_fractions
 
@@ -35,7 +36,7 @@ def _fact_rows(facts: dict[str, object]) -> Iterator[tuple[str, str]]:
             yield "" if index else name, show(line)
 
 
-class Result(ABC):
+class Result(ReadOnly, ABC):
     """A result that prints from one summary."""
 
     @abstractmethod

@@ -6,6 +6,8 @@ import operator
 from functools import partial
 from typing import Any, ClassVar, Self
 
+from exactroc.core.isolation import Isolated
+
 
 class _Module:
     """Unpickles as the module of this name."""
@@ -17,7 +19,7 @@ class _Module:
         return importlib.import_module, (self.name,)
 
 
-class Immutable:
+class Immutable(Isolated):
     """A frozen dataclass whose fields are the arguments of its constructor."""
 
     # The module that users import it from.

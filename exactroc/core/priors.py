@@ -8,16 +8,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from operator import methodcaller
 from typing import Any, ClassVar
 
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.immutable import Immutable
 from exactroc.numerics.arrays import Floats, Values, exp, log_sum, unwrap
 from exactroc.numerics.decimals import Number, as_decimal_fraction, log_fraction
 
 
-class Prior(ABC):
+class Prior(Immutable, ABC):
     """A distribution for the parameter: a Bayes factor's H1, or a design prior as `theta`."""
 
     @property
@@ -247,6 +249,9 @@ class Truncated(Prior):
         parts = (part for piece in self.prior.pieces for part in self._remainder(piece))
         kept = tuple(part for part in parts if part.log_mass > -math.inf)
         return tuple(replace(piece, divisors=(*piece.divisors, kept)) for piece in kept)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return methodcaller(self._verb, self.low, self.high), (self.prior,)
 
     def __repr__(self) -> str:
         return f"{self.prior}.{self._verb}({self.low!r}, {self.high!r})"

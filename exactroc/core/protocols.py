@@ -28,6 +28,7 @@ from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.display import call_repr
 from exactroc.core.immutable import Immutable
+from exactroc.core.isolation import Isolated
 from exactroc.core.looks import Looks
 from exactroc.core.pictures import Picture
 from exactroc.core.priors import Prior
@@ -178,7 +179,7 @@ class TabulatedProbabilities(RegionProbabilities):
         return self.by_region[region]
 
 
-class OutcomeSet(ABC):
+class OutcomeSet(Isolated, ABC):
     """A lazy set of outcomes. Finite ones also have a length, and iterate."""
 
     @abstractmethod

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.numerics.arrays import Floats, Ints, Values, exp, unwrap
 from exactroc.numerics.level_sets import LevelSets
 from exactroc.numerics.noncentral import BATCH, Likelihood
@@ -20,6 +21,7 @@ _MAX_T, _MOST_BOUNDS = 1e6, 50_000
 _SPREAD = np.linspace(0, 1, 12)
 
 
+@isolated
 def _scaled_ratio(t: Any, n: Any, log_factor: Callable[[Floats, Floats], Floats]) -> Values:
     """factor(t, n) · exp(t²/2) / √n."""
     t, n = checks.reals("t", t, -_MAX_T, _MAX_T), checks.integers("n", n).astype(float)
@@ -85,6 +87,7 @@ def known_variance_cauchy_bf10(z: Any, n: Any) -> Values:
     return _scaled_ratio(z, n, lambda z, n: np.log(2 / np.pi) / 2 - np.log1p(z * z / n))
 
 
+@isolated
 def _largest(t: Any, df: Any, log_value: Callable[[Floats, Floats, Floats], Floats]) -> Values:
     """The maximum over λ ≥ 0 of value(λ, |t|, df), which is 1 at λ = 0."""
     t = np.abs(checks.reals("t", t, -_MAX_T, _MAX_T))

@@ -10,6 +10,7 @@ import numpy as np
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.families.bayes_factor import BayesFactorTest
 from exactroc.families.posterior import PosteriorTest
 from exactroc.families.pvalue import PValueTest
@@ -74,6 +75,7 @@ def _findings(test: TTest, t: float, n: int) -> dict[str, Any]:
     return {"interval": test.interval(t, n)} if isinstance(test, RopeTest) else {}
 
 
+@isolated
 def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
     """Apply a test to a t statistic and its group sizes.
 
@@ -133,6 +135,7 @@ def _student_t(samples: list[Floats], paired: bool, sigma: float | None) -> floa
     return float(difference * root_n / np.sqrt(squares / sum(len(s) - 1 for s in samples)))
 
 
+@isolated
 def from_samples(
     test: TTest,
     x: Any,

@@ -57,7 +57,7 @@ def checked_truth(theta: Any, name: str = "theta") -> CountTruth:
         return PriorTruth(checked_proportion_prior(name, theta))
     values = checks.reals(name, theta, 0, 1)
     holds_objects = isinstance(theta, Fraction | list | tuple) or getattr(theta, "dtype", 0) == "O"
-    given = np.asarray(theta, dtype=object) if holds_objects else values
+    given = np.array(theta, dtype=object) if holds_objects else values
     if not holds_objects or not any(isinstance(item, Fraction) for item in given.flat):
         return PointTruth(Proportion.of_decimals(values), values)
     complement = [float(1 - as_decimal_fraction(item)) for item in given.flat]

@@ -220,7 +220,7 @@ def checked_truth(theta: Any, name: str) -> Independent:
         allowed = "a list of pairs, such as list(zip(theta1, theta2)), not a column for each arm"
         raise ValueError(checks.complaint(name, theta, allowed))
     if not isinstance(theta, np.ndarray) or theta.dtype == object:
-        given = np.asarray(theta, dtype=object)
+        given = np.array(theta, dtype=object)
         if any(isinstance(item, Fraction) for item in given.flat):
             return Proportions(given)
     return Proportions(values)

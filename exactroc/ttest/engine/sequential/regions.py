@@ -30,7 +30,7 @@ from exactroc.ttest.engine.sequential.weights import Weights
 from exactroc.ttest.engine.truth import Effect
 
 TARGET_ERROR = 1e-9
-RESOLUTIONS = (Resolution(16, 16, 1e-8), Resolution(20, 28, 1e-11), Resolution(20, 56, 1e-12))
+RESOLUTIONS = (Resolution(20, 16, 1e-8), Resolution(20, 28, 1e-11), Resolution(20, 56, 1e-12))
 _STOPS = (*REJECTION, Region.ACCEPT)
 
 
