@@ -174,6 +174,9 @@ def report(job: Job) -> str:
 
 
 def print_tables(jobs: Sequence[Job]) -> None:
+    # Once a large block has been freed, glibc reuses memory for arrays and no longer maps it anew.
+    # Without this, a time would depend on which jobs ran before, by up to a factor of three.
+    np.empty(30 * 2**20, dtype=np.uint8)
     compared = (
         "| Job | exactroc (ms) | {0} | {0} (ms) | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
     )
