@@ -48,17 +48,18 @@ class _Rows:
     def __init__(self, table: Table) -> None:
         self.columns = {name: np.asarray(values).tolist() for name, values in table.items()}
         self.size, names = table.n_rows, list(table)
-        # On two arms the null behind fpr follows theta, and so is no setting of the test.
-        self.settings = [
-            name
-            for name in names[names.index("test") : names.index("n")]
-            if name != "null" or _determines(self.columns["label"], self.columns[name])
-        ]
         self.codes: dict[str, list[int]] = {}
         for name in set(names) - set(_RESULTS):
             seen: dict[Hashable, int] = {}
             keys = (v if isinstance(v, Hashable) else id(v) for v in self.columns[name])
             self.codes[name] = [seen.setdefault(key, len(seen)) for key in keys]
+        described = names[names.index("test") : names.index("theta")]
+        self.settings = [name for name in described if name not in ("n", "looks", *_RESULTS)]
+        # On two arms the null behind fpr follows theta, and so is no setting of the test.
+        if "null" in self.settings and self.varying(["null"], within=self.codes["label"]):
+            self.settings.remove("null")
+        # A setting that shares its name with a result is not in the table, but is in the label.
+        self.settings += self.varying(["label"], within=self.keys(self.settings))
 
     def keys(self, names: Sequence[str | None]) -> list[tuple[int, ...]]:
         listed = [self.codes[name] for name in names if name is not None]
@@ -165,6 +166,10 @@ def _default_hue_and_col(
         on_method = x in _RESULTS or x in _THRESHOLDS or (whole and not few)
         tests = [_METHOD] if on_method else ["label"] if whole else [free[0]]
     for_colour = ["n"] if x == "fpr" and "n" in others else tests
+    too_many = [name for name in others if rows.count(name) > _MOST_DEFAULT_PANELS]
+    if tests == ["label"] and too_many and (hue, col) == (None, None) and not one_panel:
+        # A panel for each of so many values could not be read, but a run of shades can.
+        return too_many[0], "label" if rows.count("label") <= _MOST_DEFAULT_PANELS else None
     if hue is None:
         hue = next(iter(for_colour or others[::-1]), None)
     if col is None and not one_panel:

@@ -141,6 +141,8 @@ def draw_series(
         lines[each.panel].append(_draw(panels[each.panel], each, look, style))
     for title, ax in panels.items():
         name_settings(ax, lines[title], title)
+        if series[0].x.dtype.kind == "U":
+            ax.tick_params(axis="x", labelrotation=90)
         ax.set_xlabel(as_text(axis_labels[0]) if ax.xaxis.get_ticklabels() else "")
         ax.set_ylabel(as_text(axis_labels[1]) if ax.yaxis.get_ticklabels() else "")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.legend import Legend
 
 _MOST_COLUMNS = 4
-_MOST_ENTRIES_BELOW, _MOST_IN_A_COLUMN = 8, 20
+_MOST_ENTRIES_BELOW = 8
+_LINES_PER_INCH = 4.3
 _SHARED = "shared-legend"
 _INCHES_BELOW_AXES = 0.45
 
@@ -58,7 +60,9 @@ def panel_legend(
     engine = ax.figure.figure.get_layout_engine()
     managed = isinstance(engine, ConstrainedLayoutEngine | TightLayoutEngine)
     if managed and ax.get_subplotspec() is not None:
-        shift = ScaledTranslation(0, -_INCHES_BELOW_AXES, ax.figure.dpi_scale_trans)
+        lettering = ax.xaxis.get_tightbbox()
+        depth = (ax.bbox.y0 - lettering.y0) / ax.figure.dpi if lettering else 0
+        shift = ScaledTranslation(0, -max(depth, _INCHES_BELOW_AXES), ax.figure.dpi_scale_trans)
         options |= {"bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + shift}
         options |= {"loc": "upper center", "frameon": False}
         _fitted(lambda **how: ax.legend(**options | how), labels, ax.bbox.width, _MOST_COLUMNS)
@@ -92,7 +96,9 @@ def shared_legend(panels: Sequence[Axes], entries: Mapping[str, Any]) -> None:
         if earlier := panels[0].get_legend():
             earlier.remove()
         place: dict[str, Any] = {"loc": "outside right center", "frameon": False}
-        if len(entries) > _MOST_IN_A_COLUMN:
-            place |= {"ncols": -(-len(entries) // _MOST_IN_A_COLUMN), "fontsize": "x-small"}
         labels = [wrapped(label, 26) for label in entries]
+        lines = sum(label.count("\n") + 1 for label in labels)
+        room = _LINES_PER_INCH * figure.bbox.height / figure.dpi
+        if lines > room:
+            place |= {"ncols": math.ceil(0.7 * lines / room), "fontsize": "x-small"}
         figure.legend(list(entries.values()), labels, **place).set_gid(_SHARED)

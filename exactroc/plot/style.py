@@ -5,8 +5,6 @@ from __future__ import annotations
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from exactroc.plot.legends import panel_legend
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -51,7 +49,3 @@ def new_panels(count: int, columns: int, size: tuple[float, float]) -> list[Axes
 def axes(ax: Axes | None) -> Axes:
     """The user's axes, or those of a new figure."""
     return new_panels(1, 1, (6, 4))[0] if ax is None else ax
-
-
-def legend_below(ax: Axes, columns: int = 4) -> None:
-    panel_legend(ax)

@@ -6,6 +6,8 @@ from numbers import Real
 
 from exactroc.core.looks import Looks
 
+_ALL_DIGITS = 17
+
 
 def as_text(label: str) -> str:
     """matplotlib reads $ as math, and hides a label with a leading underscore."""
@@ -28,7 +30,12 @@ def short(value: object, digits: int = 4) -> str:
         return f"({', '.join(short(item, digits) for item in value)})"
     if isinstance(value, Looks):
         return f"{value.ns[-1]} in {len(value)} looks" if len(value) > 1 else str(value.ns[0])
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    if isinstance(value, str) or digits >= _ALL_DIGITS:
+        return str(value)
+    text = str(getattr(value, "__name__", value))  # a function, or a prior with its parameters
+    return re.sub(r"\d+\.\d+(e[-+]\d+)?", lambda number: short(float(number[0]), digits), text)
 
 
 def setting(name: str, value: object, digits: int = 4) -> str:

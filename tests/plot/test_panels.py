@@ -73,3 +73,10 @@ def test_each_legend_is_in_sight_and_clear_of_other_panels(layout):
         if other is not own:
             assert not box.overlaps(other.bbox)
             assert not box.overlaps(other.get_legend().get_window_extent())
+
+
+def test_a_legend_clears_long_tick_labels():
+    tests = [er.BayesFactor(prior=er.Beta(a, a)) for a in (1, 10, 100)]
+    ax = er.sweep(tests, 50, [0.5, 0.7]).plot(Figure(layout="constrained").subplots(), x="prior")
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y1 <= ax.xaxis.label.get_window_extent().y0

@@ -125,3 +125,12 @@ def test_one_test_at_one_theta_shows_every_decision():
 def test_what_cannot_be_drawn_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         er.sweep(FOUR, NS, np.linspace(0.3, 0.7, 40)).plot(**options)
+
+
+def test_designs_that_differ_in_a_setting_named_like_a_result_are_not_joined():
+    designs = [er.Boundaries([10, 20], [None, None], [9, 15], reject_lower=[k, 5]) for k in (0, 2)]
+    thetas = [0.2, 0.5, 0.8]
+    ax = er.sweep(designs, designs[0].looks, thetas).plot(y="expected_n")
+    for line, design in zip(ax.get_lines(), designs, strict=True):
+        expected = er.rates(design, design.looks, thetas).expected_n
+        np.testing.assert_allclose(line.get_data(), [thetas, expected])
