@@ -3,8 +3,10 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from exactroc.core import checks, limits
 from exactroc.core.densities import Beta
@@ -12,6 +14,7 @@ from exactroc.core.priors import Prior
 from exactroc.core.statistic import BOTH, Evaluated
 from exactroc.numerics import difference
 from exactroc.numerics.arrays import Bools, Floats, Ints
+from exactroc.numerics.cornish_fisher import Cumulants
 from exactroc.numerics.decimals import Number
 from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
@@ -64,6 +67,22 @@ class LessDense(EdgeStatistic, PosteriorStatistic):
         return Evaluated(
             score, noise * (1 + 1 / (np.maximum(score, 0) + np.sqrt(noise) / 4)), upward
         )
+
+    def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
+        """How far the edge lies outside the interval. Only where that is close is it integrated."""
+        posterior = Cumulants.of_difference(_shapes(self.priors, self.arms, *table))
+        edge = (float(self.edge) - posterior.mean) / posterior.sd
+        z = -special.ndtri_exp(-np.clip(levels, 0, 1e4) - math.log(2))
+        below, above = posterior.densest_limit(-z) - edge, edge - posterior.densest_limit(z)
+        outside, upper = np.maximum(below, above), edge < posterior.densest_limit(0)
+        settled = (np.abs(outside) > posterior.error(z)) & (levels > 0)
+        # The score rises by about this much for each standard deviation.
+        margin, error = outside * (z + 0.5), np.zeros(outside.shape)
+        if (close := np.flatnonzero(~np.atleast_2d(settled).all(axis=0))).size:
+            some_levels = np.broadcast_to(levels, margin.shape)[..., close]
+            found = super().margins((table[0][close], table[1][close]), n, some_levels)
+            margin[..., close], error[..., close], upper[close] = found
+        return Evaluated(margin, error, upper)
 
     def precise(self, y1: int, y2: int) -> Precise:
         return 1 / difference.precise_mass_less_dense(self._exact_shapes(y1, y2), self.edge)
