@@ -18,15 +18,16 @@ from exactroc.analysis.effect_axis import EffectAxis
 from exactroc.analysis.plans import (
     bind,
     by_look,
-    checked_test,
     describe_n,
     look_sizes,
     null_share,
     plan_for,
     total,
+    with_group_sizes,
 )
 from exactroc.core import checks
 from exactroc.core.decision import Decision
+from exactroc.core.isolation import isolated
 from exactroc.core.progress import status_line
 from exactroc.core.protocols import Test
 from exactroc.core.table import show
@@ -91,6 +92,7 @@ def _root(power_at: PowerAt, target: float, distances: Floats, rates: Floats) ->
     return float(rising_root(excess, distances[:1], distances[1:], _PAST_ROOT / 4)[0]) + _PAST_ROOT
 
 
+@isolated
 def detectable_effect(
     test: Test,
     n: Any,
@@ -124,12 +126,13 @@ def detectable_effect(
     What can 50 in each group find, and how far must a 2% conversion rate rise for 10,000 an arm?
 
     >>> import exactroc as er
-    >>> round(detectable_effect(er.ttest.PValue(groups=2), n=50), 4)
+    >>> round(er.detectable_effect(er.ttest.PValue(groups=2), n=50), 4)
     0.5659
-    >>> round(detectable_effect(er.twoarm.PValue(), n=10_000, baseline=0.02), 4)
+    >>> round(er.detectable_effect(er.twoarm.PValue(), n=10_000, baseline=0.02), 4)
     0.026
     """
-    plan = plan_for(checked_test(test), n)
+    test, size = with_group_sizes(test, n)
+    plan = plan_for(test, size)
     if look_sizes(plan).ndim > 1:
         raise TypeError(checks.complaint("n", n, "a single sample size, or Looks"))
     target = float(checks.probability("power", power))

@@ -18,20 +18,17 @@ _LARGEST_D = 1e9
 _LARGE_D = 10
 
 
-def _is_one_truth(test: Test, theta: Any) -> bool:
+def is_on_counts(test: Test) -> bool:
+    """Whether its parameter is a proportion, or a pair of them: only an effect size can be −1."""
     try:
-        return not test.model.truth(theta).shape
+        test.model.truth(-1.0)
     except ValueError:
-        return False
+        return True
+    return False
 
 
 def is_on_two_arms(test: Test) -> bool:
-    return _is_one_truth(test, (0.5, 0.5))
-
-
-def is_on_counts(test: Test) -> bool:
-    """Whether its parameter is a proportion, or a pair of them."""
-    return not _is_one_truth(test, -1.0)
+    return test.model.groups == 2 and is_on_counts(test)
 
 
 @dataclass(frozen=True)

@@ -103,9 +103,9 @@ class PowerCurve:
         assert self.longest
         looks, mass = self.longest
         stops = by_look(mass, self.decision)
-        if self.decision not in (self.test.may_stop_on if looks.stop_on is None else looks.stop_on):
+        if looks.stop_on is not None and self.decision not in looks.stop_on:
             return None
-        # A boolean rule accepts only at the last look, and so may some looks of a design.
+        # A p-value accepts only at the last look, and so may some tests within a design.
         waits = self.test.own_looks or (stops[-1] and not stops[:-1].any())
         if waits and self.decision == Decision.ACCEPT:
             return None

@@ -20,8 +20,9 @@ from exactroc.analysis.power_curve import PowerCurve
 from exactroc.analysis.size_search import search, search_schedule
 from exactroc.analysis.study_facts import Facts, critical_region, type_one_error
 from exactroc.core import checks
-from exactroc.core.decision import Decision
+from exactroc.core.decision import Decision, checked_decision
 from exactroc.core.display import Result, Summary
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import status_line
 from exactroc.core.protocols import SampleSizeLimits, Test
@@ -135,12 +136,13 @@ def _shortest(test: Test, schedule: Callable[[int], Looks], least: int) -> int:
     return least  # it never does, and the search will show why
 
 
+@isolated
 def sample_size(
     test: Test,
     theta: Any,
     *,
     power: float = 0.8,
-    decision: Decision = Decision.REJECT,
+    decision: Decision | str = Decision.REJECT,
     max_n: int = 10**6,
     looks: Any = None,
 ) -> SampleSize:
@@ -173,31 +175,45 @@ def sample_size(
     >>> plan.first, plan.n  # 37 flips have 80% power, but 41 do not
     (37, 42)
     """
+    return find_sample_size(test, theta, power, decision, max_n, looks)
+
+
+def _limits_under(test: Test, schedule: Callable[[int], Looks], least: int) -> SampleSizeLimits:
+    """How far a search can go when each n takes a pass over its own schedule."""
+    fixed = sample_size_limits(test)
+    least = _shortest(test, schedule, least * fixed.least)
+    every = min(affordable_passes(test, schedule(max(least, 256))), fixed.every)
+    return SampleSizeLimits(least, every, 0, fixed.most)
+
+
+def find_sample_size(
+    test: Test,
+    theta: Any,
+    power: float,
+    decision: Decision | str,
+    max_n: int,
+    looks: Any,
+    design: Callable[[Looks], Test] | None = None,
+) -> SampleSize:
+    """`sample_size`, where `design` may make the test anew for each schedule."""
     truth = single_truth(checked_test(test).model, theta)
     target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
-    if not isinstance(decision, Decision) or decision == Decision.UNDECIDED:
-        raise ValueError(
-            checks.complaint("decision", decision, "Decision.REJECT or Decision.ACCEPT")
-        )
+    wanted = checked_decision("decision", decision, (Decision.REJECT, Decision.ACCEPT))
     schedule = _schedule_from(looks)
-    limits = sample_size_limits(test)
     with status_line() as report:
-        is_fixed = looks is None or (np.isscalar(looks) and looks == 1)
-        curve = PowerCurve(
-            test, truth, target, decision, None if is_fixed else schedule, None, report
-        )
+        curve = PowerCurve(test, truth, target, wanted, schedule, design, report)
         if isinstance(looks, Looks):
             checked_to, exhaustive = search_schedule(curve, looks, max_n), True
-        else:
-            if curve.schedule:
-                least = limits.least if callable(looks) else limits.least * int(looks)
-                least = _shortest(test, curve.schedule, least)
-                every = min(affordable_passes(test, curve.schedule(max(least, 256))), limits.every)
-                limits = SampleSizeLimits(least, every, 0, limits.most)
+        elif schedule and (design or callable(looks) or looks > 1):
+            limits = _limits_under(test, schedule, 1 if callable(looks) else int(looks))
             checked_to, exhaustive = search(curve, limits, max_n)
-    n, first = curve.next_after(curve.last_failure), curve.first_success
-    kept = curve.ns <= checked_to
+        else:
+            curve.schedule = None  # one look is a fixed design
+            checked_to, exhaustive = search(curve, sample_size_limits(test), max_n)
+    n, kept = curve.next_after(curve.last_failure), curve.ns <= checked_to
+    ending = schedule(n) if schedule else None
     return SampleSize(
-        *(test, truth.items()[0], target, decision, n, first, curve.at(n), checked_to, exhaustive),
-        *(curve.ns[kept], curve.rates[kept], schedule(n) if schedule else None, None),
+        *(test, truth.items()[0], target, wanted, n, curve.first_success, curve.at(n)),
+        *(checked_to, exhaustive, curve.ns[kept], curve.rates[kept], ending),
+        design(ending) if design and ending else None,
     )

@@ -44,7 +44,7 @@ def _worth(prior: Any) -> float:
     if isinstance(prior, Beta):
         return float(prior.a + prior.b)
     if isinstance(prior, LocationScale):
-        return float(4 * (1 + abs(prior.loc)) / prior.scale / prior.scale)
+        return 4 * (1 + abs(float(prior.loc))) / float(prior.scale) / float(prior.scale)
     return 0 if prior is None else math.inf  # no data outweigh a point or a truncation
 
 

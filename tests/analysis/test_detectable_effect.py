@@ -7,8 +7,7 @@ import pytest
 from scipy import optimize, stats
 
 import exactroc as er
-from exactroc import ttest, twoarm
-from exactroc.analysis.detectable_effect import detectable_effect
+from exactroc import detectable_effect, ttest, twoarm
 
 
 def test_one_count_is_a_beta_quantile():
@@ -112,3 +111,9 @@ def test_a_design_with_its_own_looks_and_no_null():
 def test_refusals(message, test, n, options):
     with pytest.raises((ValueError, TypeError), match=message):
         detectable_effect(test, n, **options)
+
+
+def test_two_group_sizes():
+    for test, options in ((ttest.PValue(groups=2), {}), (twoarm.PValue(), {"baseline": 0.3})):
+        unequal = detectable_effect(test.replace(ratio=2.5), 40, **options)
+        assert detectable_effect(test, (40, 100), **options) == unequal

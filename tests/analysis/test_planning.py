@@ -76,7 +76,9 @@ def test_beyond_millions_only_the_crossing_is_checked_at_every_n():
         (er.CIRope(ROPE), er.Beta(1, 1).truncate(0.5, 0.9), {}, "25.00% of its mass inside"),
         (er.PValue(), 0.51, {"max_n": 1000}, "past max_n=1,000"),
         (er.BayesFactor(), 0.51, {"decision": Decision.ACCEPT}, "outside the null"),
-        (er.PValue(alternative="less"), 0.7, {}, "does not rise"),
+        (er.PValue(alternative="less"), 0.7, {}, "lies inside the null"),
+        (er.PValue(alternative="greater"), er.Beta(6, 4), {"power": 0.9}, "25.39% of its mass"),
+        (er.BayesFactor(prior=er.Point(0.7)), 0.3, {}, "does not rise"),
         (er.BayesFactor(), 0.55, {"looks": er.Looks([10, 20])}, "last look"),
     ],
 )
@@ -156,12 +158,7 @@ def test_unequal_arms_and_the_slips_around_them():
     fisher = er.twoarm.PValue(ratio=50 / 30)
     assert fisher.pvalue((12, 5), 30) == pytest.approx(fisher_exact([[12, 18], [5, 45]]).pvalue)
     assert "in group 1, and" in repr(er.sample_size(fisher, (0.6, 0.2)))
-    for on_data in (
-        lambda n: fisher.pvalue((12, 5), n),
-        lambda n: er.ttest.PValue(groups=2).pvalue(2, n),
-    ):
-        with pytest.raises(ValueError, match="ratio=n2/n1"):
-            on_data((30, 50))
+    assert er.twoarm.PValue().pvalue((12, 5), (30, 50)) == fisher.pvalue((12, 5), 30)
     with pytest.raises(ValueError, match="not a column for each arm"):
         er.rates(fisher, 30, ([0.4, 0.5], [0.3, 0.2]))
 

@@ -112,3 +112,26 @@ def test_a_terminal_shows_how_the_search_goes(monkeypatch):
     monkeypatch.setattr("sys.stderr", stream)
     er.sample_size(er.PValue(), 0.8, looks=2)
     assert "sample_size: trying n = " in stream.getvalue()
+
+
+def test_a_decision_may_be_a_word():
+    by_name = er.sample_size(er.BayesFactor(3), 0.5, decision="accept")
+    assert (by_name.decision, by_name.n) == (Decision.ACCEPT, 90)
+
+
+@pytest.mark.parametrize(
+    ("test", "theta"),
+    [
+        (ttest.PValue(alternative="greater"), er.Normal(0.1, 0.2)),
+        (twoarm.PValue(alternative="greater"), (er.Beta(6, 4), 0.5)),
+    ],
+    ids=["t", "two arms"],
+)
+def test_a_one_sided_test_ignores_the_other_side(test, theta):
+    with pytest.raises(ValueError, match=r"(30\.85|25\.39)% of its mass inside the null"):
+        er.sample_size(test, theta, power=0.9)
+
+
+@pytest.mark.parametrize("alpha", [1e-200, 1e-300])
+def test_critical_values_too_large_to_square_raise_no_warning(alpha):
+    assert alpha * 0.99 < er.rates(ttest.PValue(alpha), er.Looks([2, 3]), 0).reject < alpha * 2.01
