@@ -30,13 +30,13 @@ from exactroc.binomial.effect_size import cohens_h, rope_from_h, theta_from_h
 from exactroc.binomial.hdi_rope import HDIRope
 from exactroc.binomial.posterior import Posterior
 from exactroc.binomial.pvalue import PValue
-from exactroc.binomial.spending import alpha_spending
 from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta, Cauchy, Normal, NormalMoment, StudentT
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Mixture, Point
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table
+from exactroc.design.spending import alpha_spending
 from exactroc.families.by_look import ByLook
 from exactroc.validation.decisions import check_decisions
 from exactroc.validation.simulation import check_simulation

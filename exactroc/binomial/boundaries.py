@@ -1,6 +1,6 @@
 """A sequential design given by its stopping counts."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,16 +8,18 @@ import numpy as np
 from exactroc.binomial.base import CountTest
 from exactroc.binomial.engine.edges import StoppingCounts
 from exactroc.core import checks
-from exactroc.core.looks import Looks
+from exactroc.families.design import SequentialDesign
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number
 
+_NO_COUNT = 2**62
+
 
 @dataclass(frozen=True, repr=False)
-class Boundaries(CountTest):
+class Boundaries(SequentialDesign, CountTest):
     """Reject H0 when y ≥ upper[i] at looks[i], and accept it when y ≤ lower[i].
 
-    Pass its `.looks` to a verb as `n`.
+    Pass its `.looks` to a verb as `n`. `print`, `.table` and `.plot()` show it as a protocol does.
 
     Parameters
     ----------
@@ -28,6 +30,11 @@ class Boundaries(CountTest):
         Needed for `size`.
     reject_lower : list of int or None, optional
         Also reject when y ≤ reject_lower[i], for a two-sided design. Rejection wins an overlap.
+    accept_upper : list of int or None, optional
+        Accept when y ≥ accept_upper[i], for a design that rejects on few events. A look has this
+        bound or `lower`, not both.
+    theta : float or prior, optional
+        The effect that the study is planned for, at which the table also gives the rates.
 
     Examples
     --------
@@ -46,10 +53,12 @@ class Boundaries(CountTest):
     _: KW_ONLY
     null: Number | None = None
     reject_lower: Any = None
+    accept_upper: Any = None
+    theta: Any = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        checks.store(self, looks=self.looks if isinstance(self.looks, Looks) else Looks(self.looks))
-        for name in ("lower", "upper", "reject_lower"):
+        self._check_looks()
+        for name in ("lower", "upper", "reject_lower", "accept_upper"):
             bounds = getattr(self, name)
             if bounds is None:
                 continue
@@ -62,24 +71,36 @@ class Boundaries(CountTest):
         if self.null is not None:
             checks.store(self, null=checks.probability("null", self.null))
         self._refuse_overlap()
+        self._check_theta()
 
     def _refuse_overlap(self) -> None:
-        for n, lower, upper in zip(self.looks, self.lower or (), self.upper or (), strict=False):
-            if lower is not None and upper is not None and lower >= upper:
+        for n, lower, upper in self._where_both(self.lower, self.upper):
+            if lower >= upper:
                 raise ValueError(
                     f"lower must be below upper at each look, got {lower} and {upper} at n = {n}."
                     f" A count equal to upper rejects: to reject above {lower}, as with Simon's r,"
                     f" give upper = {lower + 1}. To reject on low counts, use reject_lower"
                 )
+        for n, reject, accept in self._where_both(self.reject_lower, self.accept_upper):
+            if reject >= accept:
+                raise ValueError(
+                    "reject_lower must be below accept_upper at each look,"
+                    f" got {reject} and {accept} at n = {n}"
+                )
+        for n, lower, accept in self._where_both(self.lower, self.accept_upper):
+            raise ValueError(
+                "lower or accept_upper must be None at each look, which accepts on low counts or"
+                f" on high ones, got {lower} and {accept} at n = {n}"
+            )
+
+    def _where_both(self, first: Any, second: Any) -> list[tuple[int, int, int]]:
+        """The n and the two bounds, at each look that has both."""
+        rows = zip(self.looks, first or (), second or (), strict=False)
+        return [row for row in rows if None not in row]
 
     @property
     def null_range(self) -> tuple[Number, Number] | None:
         return None if self.null is None else (self.null, self.null)
-
-    @property
-    def own_looks(self) -> Looks:
-        looks: Looks = self.looks
-        return looks
 
     def _build_rule(self) -> StoppingCounts:
         ns = np.array(self.looks.ns)
@@ -87,6 +108,10 @@ class Boundaries(CountTest):
         def filled(bounds: Any, missing: int) -> Ints:
             return np.array([missing if k is None else k for k in bounds or [None] * len(ns)])
 
-        lower_stop, accept_stop = filled(self.reject_lower, -1) + 1, filled(self.lower, -1) + 1
-        edges = np.clip([lower_stop, filled(self.upper, 2**62), accept_stop], 0, ns + 1)
-        return StoppingCounts(self.looks, edges, self.null)
+        rejection = filled(self.reject_lower, -1) + 1, filled(self.upper, _NO_COUNT)
+        accept_upper = filled(self.accept_upper, _NO_COUNT)
+        accepts_high = accept_upper < _NO_COUNT
+        acceptance = np.where(
+            accepts_high, [accept_upper, ns + 1], [0 * ns, filled(self.lower, -1) + 1]
+        )
+        return StoppingCounts(self.looks, np.clip([*rejection, *acceptance], 0, ns + 1), self.null)

@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -198,6 +198,13 @@ class OutcomeSet(Isolated, ABC):
         return self.extent > 0
 
 
+class OutcomeLine(NamedTuple):
+    """Outcomes in rising order, as the least and greatest of each run that has one decision."""
+
+    name: str
+    runs: list[tuple[float, float, Decision]]
+
+
 class Split(ABC):
     """The regions at one look. Outcomes that do not stop the study there are undecided."""
 
@@ -208,6 +215,10 @@ class Split(ABC):
     @abstractmethod
     def edges(self) -> dict[str, Any]:
         """`lower_max`, `accept_min`, `accept_max` and `upper_min`; None for an empty region."""
+
+    @abstractmethod
+    def line(self, theta: Any) -> OutcomeLine:
+        """The counts or the t; on two arms, the tables with the total that a pair theta expects."""
 
     @abstractmethod
     def disagreement(self, other: Any) -> OutcomeSet:
@@ -300,6 +311,8 @@ class Model(ABC, Generic[TruthT]):
     """A kind of data and its algorithms. Models that compare equal share a sample space."""
 
     groups: int
+    # Where H0 leaves a parameter open: a theta that settles it for a table, if the user gives none.
+    typical_theta: ClassVar[Any] = 0.5
 
     @abstractmethod
     def truth(self, theta: Any, name: str = "theta") -> TruthT:

@@ -35,7 +35,7 @@ def show(value: object) -> str:
         return f"a fraction near {_six_digits(value)}"
     if isinstance(value, tuple):
         return f"({', '.join(map(show, value))})"
-    return "" if value is None else str(value)
+    return "" if value is None else format(value)
 
 
 def spreadsheet_safe(value: object) -> object:

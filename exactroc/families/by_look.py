@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from exactroc.core import checks
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Model, Test
 from exactroc.core.rule import Rule, RuleByN
-from exactroc.families.base import RuleTest
-from exactroc.numerics.decimals import (
-    Number,
-)
+from exactroc.families.design import SequentialDesign
+from exactroc.numerics.decimals import Number
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +31,19 @@ class RuleByLook(RuleByN):
 
 
 @dataclass(frozen=True, repr=False)
-class ByLook(RuleTest):
+class ByLook(SequentialDesign):
     """Apply tests[i] at looks[i]. Pass its `.looks` to a verb as `n`.
 
     Before the last look a test with no accept bound, such as a plain p-value, can only reject.
+    `print`, `.table` and `.plot()` show the design as a protocol does.
 
     Parameters
     ----------
     looks : Looks, or increasing sample sizes
     tests : list of Test
         One for each look, all on the same kind of data.
+    theta : optional
+        The effect that the study is planned for, at which the table also gives the rates.
 
     Examples
     --------
@@ -57,11 +58,13 @@ class ByLook(RuleTest):
 
     looks: Any
     tests: Any
+    _: KW_ONLY
+    theta: Any = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        looks = self.looks if isinstance(self.looks, Looks) else Looks(self.looks)
-        if not checks.is_sequence(self.tests) or len(self.tests) != len(looks):
-            allowed = f"a list with a test for each of the {len(looks)} looks"
+        self._check_looks()
+        if not checks.is_sequence(self.tests) or len(self.tests) != len(self.looks):
+            allowed = f"a list with a test for each of the {len(self.looks)} looks"
             raise ValueError(checks.complaint("tests", self.tests, allowed))
         tests = tuple(self.tests)
         for test in tests:
@@ -71,7 +74,14 @@ class ByLook(RuleTest):
             if test.model != tests[0].model:
                 allowed = f"a test on the same data as {tests[0]}"
                 raise ValueError(checks.complaint("each of tests", test, allowed))
-        checks.store(self, looks=looks, tests=tests)
+        checks.store(self, tests=tests)
+        self._check_theta()
+
+    def __format__(self, spec: str) -> str:
+        if len(self.tests) <= 2:
+            return super().__format__(spec)
+        first, *_, last = self.tests
+        return format(f"ByLook(looks={self.looks}, tests=({first}, ..., {last}))", spec)
 
     def _build_rule(self) -> Rule:
         *earlier, last = (test.decision_rule for test in self.tests)
@@ -107,8 +117,3 @@ class ByLook(RuleTest):
         """The tests' alternative, if they share one."""
         alternative: str | None = self._shared("alternative")
         return alternative
-
-    @property
-    def own_looks(self) -> Looks:
-        looks: Looks = self.looks
-        return looks

@@ -40,6 +40,7 @@ class TwoArms(Model[TrueParameter]):
 
     ratio: Fraction
     groups = 2
+    typical_theta = (0.5, 0.5)
 
     def truth(self, theta: Any, name: str = "theta") -> TrueParameter:
         return checked_truth(theta, name)

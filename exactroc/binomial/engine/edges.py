@@ -136,7 +136,7 @@ class SearchedRegions(EdgeRegions):
 
 @dataclass(frozen=True, eq=False)
 class StoppingCounts(Rule):
-    """A rule given by its edges at each look: where RL stops, RU starts, and acceptance stops."""
+    """A rule given by its edges at each look: where RL stops and RU starts; then those of A_y."""
 
     looks: Looks
     edges: Ints
@@ -150,8 +150,9 @@ class StoppingCounts(Rule):
         return np.asarray(self.edges[:, look])
 
     def decisions(self, y: Ints, n: Any, /) -> Ints:
-        lower_stop, upper_first, accept_stop = self.edges_at(n)
-        return np.where((y < lower_stop) | (y >= upper_first), 1, np.where(y < accept_stop, -1, 0))
+        lower_stop, upper_first, accept_first, accept_stop = self.edges_at(n)
+        accepted = (y >= accept_first) & (y < accept_stop)
+        return np.where((y < lower_stop) | (y >= upper_first), 1, np.where(accepted, -1, 0))
 
 
 class GivenRegions(EdgeRegions):
@@ -162,7 +163,7 @@ class GivenRegions(EdgeRegions):
         return self._edges[:2]
 
     def _acceptance_edges(self) -> Sequence[Values]:
-        return 0, self._edges[2]
+        return self._edges[2], self._edges[3]
 
 
 @dataclass(frozen=True)

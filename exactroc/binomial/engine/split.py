@@ -15,7 +15,7 @@ from exactroc.binomial.engine.truth import checked_truth
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecidedDistribution
-from exactroc.core.protocols import OutcomeSet, Split
+from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
 from exactroc.engine import zones
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number
@@ -93,6 +93,10 @@ class CountSplit(Split):
             "accept_max": accept[-1][-1] if accept else None,
             "upper_min": upper[0][0] if upper else None,
         }
+
+    def line(self, theta: Any) -> OutcomeLine:
+        runs = [(first, stop - 1, region.decision) for first, stop, region in self.runs]
+        return OutcomeLine("successes y", list(runs))
 
     def disagreement(self, other: CountSplit) -> Counts:
         mine, theirs = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecidedDistribution
-from exactroc.core.protocols import OutcomeSet, Split
+from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats
 from exactroc.numerics.decimals import Number
@@ -82,6 +82,12 @@ class TSplit(Split):
             "accept_max": accept[-1][1] if accept else None,
             "upper_min": upper[0][0] if upper else None,
         }
+
+    def line(self, theta: Any) -> OutcomeLine:
+        runs = [
+            (*pair, region.decision) for region, row in self.sets.items() for pair in _pairs(row)
+        ]
+        return OutcomeLine("z" if self.sizes.known_variance else "t", sorted(runs))
 
     def disagreement(self, other: TSplit) -> IntervalSet:
         either = intervals.combine(

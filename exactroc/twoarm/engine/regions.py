@@ -160,12 +160,15 @@ def fixed_regions(rule: Rule, ratio: Fraction, n: Ints) -> StudyRegions:
     return StudyRegions(list(map(FixedStudy, layouts)), which.reshape(n.shape))
 
 
-def sequential_regions(rule: Rule, ratio: Fraction, looks: Looks) -> StudyRegions:
-    allows = limits_of(rule)
+def check_schedule(looks: Looks, allows: limits.TableLimits, name: str = "n") -> None:
     most = int(limits.MAX_TABLE_LOOKS / max(allows.relative_cost / 4, 1))
     if len(looks) > most or sum(looks) > allows.summed_n:
         allowed = f"at most {most:,} looks, with a sum up to {allows.summed_n:,}, for this test"
-        raise ValueError(checks.complaint("n", looks, allowed))
+        raise ValueError(checks.complaint(name, looks, allowed))
+
+
+def sequential_regions(rule: Rule, ratio: Fraction, looks: Looks) -> StudyRegions:
+    check_schedule(looks, allows := limits_of(rule))
     checked_arms(looks.ns[-1], ratio, allows)
     rules = zip(rules_by_look(rule, looks), looks, strict=True)
     layouts = [layout_of(each, n, ratio, allows) for each, n in rules]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import product
@@ -29,6 +29,7 @@ from exactroc.twoarm.engine.tiles import (
     carry,
     check_work,
     counts_of,
+    diagonals_of_tiles,
     null_band,
     refuse_work,
     tiles_of,
@@ -68,7 +69,7 @@ class _SurvivingPaths(Survivors[Stopped]):
             self.tiles = carry(self.tiles, self.arms, layout.arms, self.windows[look])
         self.arms = layout.arms
         if self.tiles and isinstance(layout, EdgeLayout):  # one search for all the tiles
-            layout.edges(_diagonals(self.tiles, layout.arms))
+            layout.edges(diagonals_of_tiles(self.tiles, layout.arms))
         return bool(self.tiles)
 
     def stop(self, look: int, regions: frozenset[Region]) -> Iterator[Stopped]:
@@ -89,11 +90,6 @@ class _SurvivingPaths(Survivors[Stopped]):
                 self.tiles[row, column] = share
 
 
-def _diagonals(places: Iterable[Place], arms: Arms) -> range:
-    sums = [row + column for row, column in places]
-    return range(min(sums) * TILE, min((max(sums) + 2) * TILE - 1, arms.total + 1))
-
-
 def _within(part: range, whole: range) -> slice:
     return slice(part.start - whole.start, part.stop - whole.start)
 
@@ -112,7 +108,7 @@ class SequentialStudy(Study):
         """
         check_work(self.looks, [layout.arms for layout in self.layouts], windows)
         for layout, window in zip(self.layouts, windows, strict=True):
-            layout.check_reach(_diagonals(window, layout.arms))
+            layout.check_reach(diagonals_of_tiles(window, layout.arms))
         return follow(_SurvivingPaths(self.layouts, windows, chance), self.looks)
 
     def weigh(self, batch: Batch) -> Weighed:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecisionMap
-from exactroc.core.protocols import OutcomeSet, Split
+from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number
 from exactroc.twoarm.engine.enumeration import EnumeratedLayout
@@ -113,6 +113,17 @@ class TableSplit(Split):
             "accept_max": accept.extreme(1),
             "upper_min": self.outcomes(Region.REJECT_UPPER).extreme(-1),
         }
+
+    def line(self, theta: Any) -> OutcomeLine:
+        n1, n2 = self.layout.arms
+        total = round(n1 * theta[0] + n2 * theta[1])
+        runs = []
+        for region in Region:
+            starts, stops = self._runs([region], range(total, total + 1))
+            for y1 in np.hstack([starts, stops - 1])[(starts < stops)[:, 0]]:
+                low, high = ((y1 * n2 - (total - y1) * n1) / (n1 * n2)).tolist()
+                runs.append((low, high, region.decision))
+        return OutcomeLine("y1/n1 − y2/n2", sorted(runs))
 
     def _differing_runs(self, other: TableSplit, totals: range) -> tuple[Ints, Ints]:
         flips = np.sort(

@@ -46,6 +46,11 @@ def whole_tiles(counts: range, n: int) -> range:
     return range(tiles.start * TILE, counts_of(tiles[-1], n).stop)
 
 
+def diagonals_of_tiles(places: Iterable[Place], arms: Arms) -> range:
+    sums = [row + column for row, column in places]
+    return range(min(sums) * TILE, min((max(sums) + 2) * TILE - 1, arms.total + 1))
+
+
 def _sources_of_a_tile(counts: range, before: int, after: int) -> int:
     """How many tiles of the look before can lead to one, along an axis."""
     widest = np.clip([after // 2], counts.start, counts[-1])

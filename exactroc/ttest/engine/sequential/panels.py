@@ -100,6 +100,10 @@ class Panels:
         distance = (self.root_middle + self.root_radius * u) ** 2
         return np.asarray(self.anchor - np.copysign(distance, self.anchor))
 
+    def slope_at(self, u: Floats) -> Floats:
+        """|dx/du|."""
+        return np.asarray(2 * self.root_radius * (self.root_middle + self.root_radius * u))
+
     def h_at(self, u: Floats) -> Floats:
         """h, for a column of u to each panel."""
         powers = self.powers

@@ -41,11 +41,15 @@ def _is_symmetric(rule: Rule) -> bool:
     return statistic.symmetric and rule.reject[0].bound == rule.reject[1].bound
 
 
+def check_look_count(looks: Looks, name: str = "n") -> None:
+    if len(looks) > limits.MAX_T_LOOKS:
+        allowed = f"at most {limits.MAX_T_LOOKS:,} looks for t"
+        raise ValueError(checks.complaint(name, looks, allowed))
+
+
 class SequentialRegions(RegionsOfT):
     def __init__(self, rule: Rule, design: Design, looks: Looks) -> None:
-        if len(looks) > limits.MAX_T_LOOKS:
-            allowed = f"at most {limits.MAX_T_LOOKS:,} looks for t"
-            raise ValueError(checks.complaint("n", looks, allowed))
+        check_look_count(looks)
         ns, rules = design.checked(np.array(looks.ns)), rules_by_look(rule, looks)
         super().__init__(design, ns, intervals_by_row(rules, design, ns))
         self.looks, self._symmetric = looks, all(map(_is_symmetric, set(rules)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactroc.core.decision import Region
 from exactroc.engine.looks import Survivors
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.engine.sequential.panels import Average, Panels, Resolution, fitting, gauss
 from exactroc.ttest.engine.sequential.steps import Kink, Step, steps_to
@@ -109,6 +109,27 @@ def _stepped(
     return _Survival(Panels.joined([first, right]), kinks, blurs)
 
 
+def _arrived(
+    state: _Survival,
+    steps: list[Step],
+    boundaries: list[float],
+    symmetric: bool,
+    resolution: Resolution,
+) -> _Survival:
+    """The survival after all the steps to a look. It has no panels if no study gets there."""
+    for step in steps:
+        if not state.live.low.size:
+            break
+        state = _stepped(state, step, boundaries * (step is steps[-1]), symmetric, resolution)
+        if step is not steps[-1]:
+            state.live = state.live[state.live.powers.any(axis=0)]
+    return state
+
+
+def _matters(panels: Panels) -> Bools:
+    return np.asarray(np.abs(panels.powers).sum(axis=0) > FLAT / 100)
+
+
 def _with_flat_ends_merged(live: Panels) -> Panels:
     """Let each infinite panel take in the neighbours on which h has already settled."""
     for _ in range(2):
@@ -169,20 +190,34 @@ class SurvivingStudies(Survivors[tuple[Panels, Ints]]):
             self._state = _Survival(Panels.joined(panels))
             return True
         steps = steps_to(self._sizes, look)
-        for step in steps:
-            if not self._state.live.low.size:
-                return False
-            breaks = boundaries if step is steps[-1] else []
-            self._state = _stepped(self._state, step, breaks, self._symmetric, self._resolution)
-            if step is not steps[-1]:
-                self._state.live = self._state.live[self._state.live.powers.any(axis=0)]
-        return True
+        self._state = _arrived(self._state, steps, boundaries, self._symmetric, self._resolution)
+        return bool(self._state.live.low.size)
 
     def stop(self, look: int, regions: frozenset[Region]) -> Iterator[tuple[Panels, Ints]]:
         panels = self._state.live
         inner = np.clip(panels.table[:2], -1e300, 1e300).sum(axis=0) / 2
         region = self._owners[look, self._starts[look].searchsorted(inner, side="right") - 1]
-        matters = np.abs(panels.powers).sum(axis=0) > FLAT / 100
+        matters = _matters(panels)
         yield panels[matters], region[matters]
         goes_on = np.array([each not in regions for each in Region])[region]
         self._state = _stopped(self._state, self._going_on[look], panels[matters & goes_on])
+
+
+class CuttableSurvival:
+    """h for a design whose boundaries are chosen at each look, once h is known there."""
+
+    def __init__(self, sizes: Sizes, resolution: Resolution) -> None:
+        self._sizes, self._resolution = sizes, resolution
+        self._state = _Survival(Panels.constant(-np.inf, np.inf, 1, resolution.terms))
+
+    @property
+    def panels(self) -> Panels:
+        return self._state.live[_matters(self._state.live)]
+
+    def advance(self, look: int, low: float, high: float) -> None:
+        """Move on to a look, with the studies that lay between these positions before."""
+        # A panel that is cut short keeps its polynomial, of which a step reads only that part.
+        live = self.panels
+        live.table[:2] = np.maximum(live.low, low), np.minimum(live.high, high)
+        state = _stopped(self._state, np.array([low, high]), live[live.low < live.high])
+        self._state = _arrived(state, steps_to(self._sizes, look), [], False, self._resolution)

@@ -82,8 +82,7 @@ class Weights:
         """Gauss nodes x on a part of each panel, and their weights times h."""
         nodes, weights = gauss(len(panels.powers))
         u = middle + radius * nodes[:, None]
-        slope = 2 * panels.root_radius * (panels.root_middle + panels.root_radius * u)
-        return panels.x_at(u), panels.h_at(u) * slope * radius * weights[:, None]
+        return panels.x_at(u), panels.h_at(u) * panels.slope_at(u) * radius * weights[:, None]
 
     def arrivals(self, truth: Effect) -> Floats:
         """P(the study reaches a look, and t falls in a region), by look, region and truth."""
