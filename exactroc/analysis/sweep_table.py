@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.core.table import Table
 from exactroc.plot import charts
 from exactroc.plot.facets import Series, draw_series
@@ -55,9 +56,6 @@ class _Rows:
             self.codes[name] = [seen.setdefault(key, len(seen)) for key in keys]
         described = names[names.index("test") : names.index("theta")]
         self.settings = [name for name in described if name not in ("n", "looks", *_RESULTS)]
-        # On two arms the null behind fpr follows theta, and so is no setting of the test.
-        if "null" in self.settings and self.varying(["null"], within=self.codes["label"]):
-            self.settings.remove("null")
         # A setting that shares its name with a result is not in the table, but is in the label.
         self.settings += self.varying(["label"], within=self.keys(self.settings))
 
@@ -241,6 +239,7 @@ def _simple_chart(table: Table, rows: _Rows, ax: Axes | None) -> Axes | None:
 class Sweep(Table):
     """The table that `sweep` gives."""
 
+    @isolated
     def plot(
         self,
         ax: Axes | Sequence[Axes] | None = None,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactroc import Table, __version__
 from exactroc.core import checks
+from exactroc.core.isolation import Isolated
 from exactroc.plot.style import INSTALL_HINT, can_plot
 from exactroc.studies import page
 from exactroc.studies.figures import FORMATS, save_figure
@@ -67,7 +68,7 @@ class Exhibit(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
+class Study(Isolated):
     """The page opens with the `finding` and the `main_figures`. One of the tables is "claims", and
     `headings` are what the page calls the columns of the others.
     """

@@ -29,7 +29,9 @@ def test_an_roc_plot_marks_the_threshold_and_names_its_settings():
     [
         (er.BayesFactor(), er.Looks([10, 20]), er.Beta(6, 3), None),
         (er.HDIRope((0.4, 0.6)), 50, 0.8, 0.6),
-        (twoarm.PValue(), 15, (0.7, 0.3), None),
+        (er.Statistic(lambda y, n: y - n, -6), 20, 0.7, None),
+        (er.Posterior(0.9, prior=er.Beta(1, 1)), 20, 0.7, None),
+        (twoarm.PValue(), (15, 20), (0.7, 0.3), None),
         (twoarm.BayesFactor(), 15, (0.7, 0.3), er.Beta(2, 2)),
         (ttest.BayesFactor(), 20, 0.5, None),
     ],

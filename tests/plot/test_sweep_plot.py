@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from scipy import stats
 
 import exactroc as er
 from exactroc import ttest, twoarm
@@ -134,3 +135,12 @@ def test_designs_that_differ_in_a_setting_named_like_a_result_are_not_joined():
     for line, design in zip(ax.get_lines(), designs, strict=True):
         expected = er.rates(design, design.looks, thetas).expected_n
         np.testing.assert_allclose(line.get_data(), [thetas, expected])
+
+
+def test_negative_thresholds_of_a_statistic_make_one_roc_line():
+    def shortfall(y, n):
+        return y - n
+
+    tests = [er.Statistic(shortfall, threshold) for threshold in (-4, -6, -8)]
+    (line,) = er.sweep(tests, 20, 0.7).plot(x="fpr").get_lines()
+    np.testing.assert_allclose(line.get_data(), stats.binom.sf([16, 14, 12], 20, [[0.5], [0.7]]))
