@@ -1,0 +1,122 @@
+"""Averages of a probability over u = log F, where F has Fisher's distribution on (ν₁, ν₂).
+
+With ν₂ = inf, F is a sample variance over the true one. The density of u is smooth and falls off
+on both sides, so the trapezoidal rule on a few dozen nodes usually has twelve digits. Where its
+highest frequencies show that it has not, adaptive quadrature takes over.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.beta import log_kernel
+from exactroc.numerics.decimals import Proportion
+from exactroc.numerics.quadrature import log_integral
+
+# function(u, rows) gives the log of the probability at u[i, :] in problem rows[i].
+LogProbability = Callable[[Floats, Ints], Floats]
+
+_NODE_COUNTS = (56, 168)
+# A bound on the highest frequencies. The rule's own error is about their square, or at worst,
+# for a sudden step, half of them.
+_TOLERANCE = 1e-9
+# Normal deviates: the range of the trapezoidal rule, and the adaptive rule's first panels.
+_RANGE = np.array([-7.5, 7.5])
+_PANELS = np.array([-38.0, -8.0, -3.0, 0.0, 3.0, 8.0, 38.0])
+# An average below this share of the floor has no reliable digit, and is given as 0.
+_LOST = 1e-11
+_AS_IF_INFINITE = 1e30
+_FARTHEST = 500.0  # leaves e^u room to be multiplied
+_LEAST_RATIO = 2.0**-53 - 1  # keeps log1p finite
+
+
+@cache
+def _trapezoidal_rule(count: int) -> tuple[Floats, Floats]:
+    """Nodes on [0, 1], and the columns that give their sum and the evidence of its error."""
+    index = np.arange(count)
+    # A wave's amplitude needs its sine and its cosine, since either may vanish by chance.
+    angle = np.pi * index * (1 - 2 / count)
+    waves = np.array([np.ones(count), np.cos(angle), np.sin(angle)]) / (count - 1)
+    # What lies beyond an end is less than its height over a further quarter of the range.
+    ends = (index % (count - 1) == 0) / 4
+    return index / (count - 1), np.vstack([waves, ends]).T
+
+
+class LogVarianceRatio:
+    """The distribution of u = log F, for one pair of degrees of freedom to a row."""
+
+    def __init__(self, df1: Floats, df2: Floats) -> None:
+        a, b = df1[:, None] / 2, np.minimum(df2[:, None], _AS_IF_INFINITE) / 2
+        shares = Proportion(a / (a + b), b / (a + b))
+        self._columns = np.array([a, b, shares.p, shares.q, log_kernel(a, b, shares)])
+
+    def log_density(self, u: Floats, rows: Ints) -> Floats:
+        # B = ν₁F/(ν₁F + ν₂) is Beta(a, b). These are log(p/B) and log(q/(1 − B)), for its mean p.
+        a, b, p, q, at_mode = self._columns[:, rows]
+        first = np.log1p(np.maximum(q * np.expm1(-u), _LEAST_RATIO))
+        second = np.log1p(np.maximum(p * np.expm1(u), _LEAST_RATIO))
+        return np.asarray(at_mode - (a * first + b * second))
+
+    def _rough_quantiles(self, z: Floats, rows: Ints) -> Floats:
+        """Normal near the mode, and far from it those of tails that fall as e^(au) and e^(−bu)."""
+        a, b = self._columns[:2, rows]
+        u = z * np.sqrt(1 / a + 1 / b + (z / np.where(z < 0, a, b) / 2) ** 2)
+        return np.asarray(np.minimum(np.maximum(u, -_FARTHEST), _FARTHEST))
+
+    def _trapezoidal(
+        self, log_probability: LogProbability, rows: Ints, count: int
+    ) -> tuple[Floats, Floats]:
+        """The averages, and the evidence of their errors."""
+        nodes, rule = _trapezoidal_rule(count)
+        ends = self._rough_quantiles(_RANGE, rows)
+        width = ends[:, 1:] - ends[:, :1]
+        u = ends[:, :1] + width * nodes
+        sums = np.exp(log_probability(u, rows) + self.log_density(u, rows)) @ rule * width
+        return sums[:, 0], np.abs(sums[:, 1:]).sum(axis=1)
+
+    def _adaptive(
+        self, log_probability: LogProbability, rows: Ints, kinks: Floats, floor: float
+    ) -> Floats:
+        def log_integrand(u: Floats, among: Ints) -> Floats:
+            return log_probability(u, rows[among]) + self.log_density(u, rows[among])
+
+        breaks = self._rough_quantiles(_PANELS, rows)
+        kinks = np.clip(kinks[:, None], breaks[:, :1], breaks[:, -1:])
+        breaks = np.sort(np.hstack([breaks, kinks]), axis=1)
+        return np.exp(log_integral(log_integrand, breaks, math.log(floor))) - floor
+
+    def average(
+        self, log_probability: LogProbability, floor: float, kinks: Floats, parts: int = 1
+    ) -> Floats:
+        """The mean probability in each row, to nine digits of itself plus `floor`.
+
+        Parameters
+        ----------
+        log_probability : callable
+        floor : float
+            It stops the search for digits that the probability does not have.
+        kinks : array
+            The u in each row at which the probability is not smooth, or inf.
+        parts : int
+            Each run of this many rows is the parts of one sum, and shares that sum's tolerance.
+        """
+        averages, every = np.empty(len(kinks)), np.arange(len(kinks))
+        pending = np.ones(len(kinks), dtype=bool)
+        if np.isfinite(kinks).any():
+            low, high = self._rough_quantiles(_RANGE, every).T
+            smooth = (kinks < low) | (kinks > high)
+        else:
+            smooth = np.True_
+        for count in _NODE_COUNTS:
+            rows = every[pending & smooth]
+            if rows.size:
+                averages[rows], error = self._trapezoidal(log_probability, rows, count)
+                sums = averages[rows].reshape(-1, parts).sum(axis=1).repeat(parts)
+                rough = error > _TOLERANCE * (sums + floor)
+                pending[rows] = rough.reshape(-1, parts).any(axis=1).repeat(parts)
+        if (rows := every[pending]).size:
+            averages[rows] = self._adaptive(log_probability, rows, kinks[rows], floor)
+        return np.where(averages > _LOST * floor, np.minimum(averages, 1), 0.0)
