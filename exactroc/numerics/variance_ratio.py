@@ -6,8 +6,9 @@ highest frequencies show that it has not, adaptive quadrature takes over.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from exactroc.numerics.beta import log_kernel
 from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.quadrature import log_integral
 
-# function(u, rows) gives the log of the probability at u[i, :] in problem rows[i].
-LogProbability = Callable[[Floats, Ints], Floats]
+Part = TypeVar("Part")
+# function(parts, u, rows) gives the log probability of each part, at u[i, :] in problem rows[i].
+LogProbabilities: TypeAlias = Callable[[Sequence[Part], Floats, Ints], Floats]
 
 _NODE_COUNTS = (56, 168)
 # A bound on the highest frequencies. The rule's own error is about their square, or at worst,
@@ -67,21 +69,31 @@ class LogVarianceRatio:
         return np.asarray(np.minimum(np.maximum(u, -_FARTHEST), _FARTHEST))
 
     def _trapezoidal(
-        self, log_probability: LogProbability, rows: Ints, count: int
+        self,
+        log_probabilities: LogProbabilities[Part],
+        parts: Sequence[Part],
+        rows: Ints,
+        count: int,
     ) -> tuple[Floats, Floats]:
-        """The averages, and the evidence of their errors."""
+        """The average of each part, and the evidence of their errors."""
         nodes, rule = _trapezoidal_rule(count)
         ends = self._rough_quantiles(_RANGE, rows)
         width = ends[:, 1:] - ends[:, :1]
         u = ends[:, :1] + width * nodes
-        sums = np.exp(log_probability(u, rows) + self.log_density(u, rows)) @ rule * width
-        return sums[:, 0], np.abs(sums[:, 1:]).sum(axis=1)
+        sums = np.exp(log_probabilities(parts, u, rows) + self.log_density(u, rows)) @ rule * width
+        return sums[..., 0], np.abs(sums[..., 1:]).sum(axis=(0, 2))
 
     def _adaptive(
-        self, log_probability: LogProbability, rows: Ints, kinks: Floats, floor: float
+        self,
+        log_probabilities: LogProbabilities[Part],
+        part: Part,
+        rows: Ints,
+        kinks: Floats,
+        floor: float,
     ) -> Floats:
         def log_integrand(u: Floats, among: Ints) -> Floats:
-            return log_probability(u, rows[among]) + self.log_density(u, rows[among])
+            (log_probability,) = log_probabilities([part], u, rows[among])
+            return np.asarray(log_probability + self.log_density(u, rows[among]))
 
         breaks = self._rough_quantiles(_PANELS, rows)
         kinks = np.clip(kinks[:, None], breaks[:, :1], breaks[:, -1:])
@@ -89,34 +101,39 @@ class LogVarianceRatio:
         return np.exp(log_integral(log_integrand, breaks, math.log(floor))) - floor
 
     def average(
-        self, log_probability: LogProbability, floor: float, kinks: Floats, parts: int = 1
+        self,
+        log_probabilities: LogProbabilities[Part],
+        parts: Sequence[Part],
+        floor: float,
+        kinks: Floats | None = None,
     ) -> Floats:
-        """The mean probability in each row, to nine digits of itself plus `floor`.
+        """The mean probability of each part in each row, to nine digits of their sum plus `floor`.
 
         Parameters
         ----------
-        log_probability : callable
+        log_probabilities : callable
+        parts : list
         floor : float
-            It stops the search for digits that the probability does not have.
-        kinks : array
-            The u in each row at which the probability is not smooth, or inf.
-        parts : int
-            Each run of this many rows is the parts of one sum, and shares that sum's tolerance.
+            It stops the search for digits that the probabilities do not have.
+        kinks : array, optional
+            A u for each row, at which the probabilities are not smooth.
         """
-        averages, every = np.empty(len(kinks)), np.arange(len(kinks))
-        pending = np.ones(len(kinks), dtype=bool)
-        if np.isfinite(kinks).any():
-            low, high = self._rough_quantiles(_RANGE, every).T
-            smooth = (kinks < low) | (kinks > high)
+        every = np.arange(self._columns.shape[1])
+        averages, pending = np.empty((len(parts), len(every))), np.ones(len(every), dtype=bool)
+        if kinks is None:
+            kinks, rows = np.zeros(len(every)), every
         else:
-            smooth = np.True_
+            low, high = self._rough_quantiles(_RANGE, every).T
+            rows = every[(kinks < low) | (kinks > high)]
         for count in _NODE_COUNTS:
-            rows = every[pending & smooth]
             if rows.size:
-                averages[rows], error = self._trapezoidal(log_probability, rows, count)
-                sums = averages[rows].reshape(-1, parts).sum(axis=1).repeat(parts)
-                rough = error > _TOLERANCE * (sums + floor)
-                pending[rows] = rough.reshape(-1, parts).any(axis=1).repeat(parts)
+                found, error = self._trapezoidal(log_probabilities, parts, rows, count)
+                rough = error > _TOLERANCE * (found.sum(axis=0) + floor)
+                averages[:, rows], pending[rows] = found, rough
+                rows = rows[rough]
         if (rows := every[pending]).size:
-            averages[rows] = self._adaptive(log_probability, rows, kinks[rows], floor)
+            for index, part in enumerate(parts):
+                averages[index, rows] = self._adaptive(
+                    log_probabilities, part, rows, kinks[rows], floor
+                )
         return np.where(averages > _LOST * floor, np.minimum(averages, 1), 0.0)

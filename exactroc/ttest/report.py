@@ -17,6 +17,9 @@ from exactroc.families.pvalue import PValueTest
 from exactroc.families.rope import RopeTest
 from exactroc.numerics.arrays import Floats
 from exactroc.ttest.base import TTest
+from exactroc.ttest.estimate import GroupSummary, pooled_estimate, t_of, welch_estimate
+from exactroc.ttest.model import MAX_T
+from exactroc.ttest.model_beyond_t import ModelOfEstimates, RawScaleModel, WelchModel
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,14 +31,15 @@ class Report(Result):
     test : Test
         The test, with the `groups` and `ratio` of the data. Give it to the verbs with n = `n1`.
     t, df : float
-        With a known variance, t is z and df is inf.
+        With a known variance, t is z and df is inf. For Welch's test they are Welch's.
     n1 : int
     n2 : int or None
     d : float
-        The observed Cohen's d, t/√N.
+        The observed Cohen's d, t/√N. For Welch's test its unit is √((s₁² + s₂²)/2).
     decision : Decision
     pvalue, bf10, log_bf10, interval, probability
-        Those that the test has; the others are None.
+        Those that the test has; the others are None. The interval is for d, or with `scale="raw"`
+        for the mean or the difference of means, less `mu`.
     """
 
     test: TTest
@@ -64,15 +68,24 @@ def _checked_test(test: Any) -> TTest:
     return test
 
 
-def _findings(test: TTest, t: float, n: int) -> dict[str, Any]:
+def _findings(test: TTest, outcome: Any, n: int) -> dict[str, Any]:
     """What an analyst would report, by name."""
     if isinstance(test, PValueTest):
-        return {"pvalue": test.pvalue(t, n)}
+        return {"pvalue": test.pvalue(outcome, n)}
     if isinstance(test, BayesFactorTest):
-        return {"bf10": test.bf10(t, n), "log_bf10": test.log_bf10(t, n)}
+        return {"bf10": test.bf10(outcome, n), "log_bf10": test.log_bf10(outcome, n)}
     if isinstance(test, PosteriorTest):
-        return {"probability": test.probability(t, n)}
-    return {"interval": test.interval(t, n)} if isinstance(test, RopeTest) else {}
+        return {"probability": test.probability(outcome, n)}
+    return {"interval": test.interval(outcome, n)} if isinstance(test, RopeTest) else {}
+
+
+def _with_sizes(test: TTest, n1: int, n2: int | None = None) -> TTest:
+    return test if n2 is None else test.replace(groups=2, ratio=Fraction(n2, n1))
+
+
+def _report(test: TTest, outcome: Any, n1: int, t: float, df: float, d: float) -> Report:
+    n2, decision = test.model.second_group_size(n1), test.decide(outcome, n1)
+    return Report(test, t, df, n1, n2, d, decision, **_findings(test, outcome, n1))
 
 
 @isolated
@@ -81,7 +94,8 @@ def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
 
     Parameters
     ----------
-    test : PValue, BayesFactor, CIRope or HDIRope
+    test : a test from exactroc.ttest
+        Not Welch's test or a ROPE with `scale="raw"`, which need `from_samples`.
     t : float
         Student's t, with a pooled variance for two groups.
     n1 : int
@@ -98,13 +112,9 @@ def from_t(test: TTest, t: float, n1: int, n2: int | None = None) -> Report:
     (0.531, Decision.UNDECIDED)
     """
     test, t, n1 = _checked_test(test), float(checks.number("t", t)), checks.integer("n1", n1)
-    if n2 is not None:
-        ratio = Fraction(checks.integer("n2", n2), n1)
-        test = test.replace(groups=2, ratio=ratio)
+    test = _with_sizes(test, n1, None if n2 is None else checks.integer("n2", n2))
     sizes = test.model.sizes(test.model.checked([n1]))
-    second = test.model.second_group_size(n1)
-    facts = float(sizes.df[0]), n1, second, t / float(sizes.root_n[0])
-    return Report(test, t, *facts, test.decide(t, n1), **_findings(test, t, n1))
+    return _report(test, t, n1, t, float(sizes.df[0]), t / float(sizes.root_n[0]))
 
 
 def _checked_sample(name: str, values: Any) -> Floats:
@@ -114,25 +124,26 @@ def _checked_sample(name: str, values: Any) -> Floats:
     return sample
 
 
-def _student_t(samples: list[Floats], paired: bool, sigma: float | None) -> float:
-    # A power of two rescales exactly, and keeps the squares within the range of a float.
+def _summaries(
+    samples: list[Floats], paired: bool, must_vary: bool
+) -> tuple[list[GroupSummary], int]:
+    """The groups in units of a power of two, which keeps squares within range, and its exponent."""
     exponent = math.frexp(max(np.abs(sample).max() for sample in samples))[1]
     samples = [np.ldexp(sample, -exponent) for sample in samples]
     if paired:
         samples = [samples[0] - samples[1]]
     elif len(samples) == 2:  # a shared offset would cost the difference of means its digits
         samples = [sample - samples[0][0] for sample in samples]
-    difference = samples[0].mean() - sum(sample.mean() for sample in samples[1:])
-    root_n = sum(1 / len(sample) for sample in samples) ** -0.5
-    if sigma is not None:
-        with np.errstate(over="ignore"):
-            return float(np.ldexp(difference, exponent) / sigma * root_n)
     # 1.1 − 1.0 and 2.1 − 2.0 differ, but only by the rounding of what was typed.
-    if all(np.ptp(sample) <= paired * np.finfo(float).eps for sample in samples):
+    if must_vary and all(np.ptp(sample) <= paired * np.finfo(float).eps for sample in samples):
         name = "x − y" if paired else " or ".join("xy"[: len(samples)])
         raise ValueError(f"{name} must vary, or t is undefined, but the values are all the same")
-    squares = sum(len(sample) * sample.var() for sample in samples)
-    return float(difference * root_n / np.sqrt(squares / sum(len(s) - 1 for s in samples)))
+    return [GroupSummary(len(s), s.mean(), len(s) * s.var()) for s in samples], exponent
+
+
+def _welch_d(groups: list[GroupSummary]) -> float:
+    mean_variance = sum(group.sum_of_squares / (group.n - 1) for group in groups) / 2
+    return float((groups[0].mean - groups[1].mean) / math.sqrt(mean_variance))
 
 
 @isolated
@@ -149,14 +160,15 @@ def from_samples(
 
     Parameters
     ----------
-    test : PValue, BayesFactor, CIRope or HDIRope
+    test : a test from exactroc.ttest
     x : array
     y : array, optional
         A second group, whose size replaces the test's `groups` and `ratio`.
     paired : bool
         Test the differences x − y as one sample.
     mu : float
-        The mean, or difference of means, that counts as no effect. The test's `null` is a d.
+        The mean, or difference of means, that counts as no effect. The test's `null` is a d. A
+        ROPE with `scale="raw"` is measured from `mu`, and so is its interval.
     sigma : float, optional
         The standard deviation, for a test with `known_variance=True`.
 
@@ -181,4 +193,21 @@ def from_samples(
     if len(sizes) < test.groups:
         allowed = "one with groups=1 for one sample or pairs"
         raise ValueError(checks.complaint("test", test, allowed))
-    return from_t(test, _student_t(samples, paired, sigma), *sizes)
+    welch = isinstance(test.model, WelchModel)
+    if welch and min(sizes) < 2:
+        name, values = ("x", x) if sizes[0] < 2 else ("y", y)
+        raise ValueError(
+            checks.complaint(name, values, "two or more observations for Welch's test")
+        )
+    test = _with_sizes(test, *sizes)
+    groups, exponent = _summaries(samples, paired, must_vary=sigma is None)
+    estimate = welch_estimate(groups) if welch else pooled_estimate(groups, sigma)
+    # Only a known σ, or a ROPE in the data's units, needs the estimate back in those units.
+    if sigma is not None or isinstance(test.model, RawScaleModel):
+        for name in ("effect", "standard_error") if sigma is None else ("effect",):
+            with np.errstate(over="ignore"):
+                estimate[name] = np.ldexp(estimate[name], exponent)
+    t = float(checks.number("t", float(t_of(estimate)), -MAX_T, MAX_T))
+    d = _welch_d(groups) if welch else t * math.sqrt(sum(1 / n for n in sizes))
+    outcome = estimate if isinstance(test.model, ModelOfEstimates) else t
+    return _report(test, outcome, sizes[0], t, float(estimate["df"]), d)

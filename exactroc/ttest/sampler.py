@@ -24,22 +24,20 @@ class _Group:
             self._squares += np.einsum("ij,ij->j", errors, errors)
             self.n += len(errors)
 
-    @property
-    def mean(self) -> Floats:
-        return self._total / self.n
-
-    @property
-    def sum_of_squares(self) -> Floats:
-        return self._squares - self._total * self.mean
+    def summary(self, mean: Floats, sd: float) -> tuple[int, Floats, Floats]:
+        """The size, mean and sum of squares of the observations mean + sd × error."""
+        mean_error = self._total / self.n
+        squares = np.maximum(self._squares - self._total * mean_error, 1e-30 * (self.n > 1))
+        return self.n, mean + sd * mean_error, sd * sd * squares
 
 
-def t_statistics(
+def summaries(
     effects: Floats,
     group_sizes: Sequence[Sequence[int]],
-    known_variance: bool,
     rng: np.random.Generator,
-) -> Iterator[Floats]:
-    """Each study's t at each look. Group 1 has mean `effects`, group 2 mean 0, and both SD 1."""
+    sds: Sequence[float] = (1, 1),
+) -> Iterator[list[tuple[int, Floats, Floats]]]:
+    """Each study's groups at each look. Group 1 has mean `effects`, and group 2 has mean 0."""
     reps, last = len(effects), sum(group_sizes[-1])
     if reps * last > limits.MAX_NORMAL_DRAWS:
         allowed = (
@@ -50,7 +48,19 @@ def t_statistics(
     for sizes in group_sizes:
         for group, n in zip(groups, sizes, strict=True):
             group.grow_to(n)
-        difference = effects + groups[0].mean - sum(group.mean for group in groups[1:])
-        pooled = sum(group.sum_of_squares for group in groups)
-        variance = 1 if known_variance else np.maximum(pooled, 1e-30) / (sum(sizes) - len(sizes))
-        yield np.clip(difference / np.sqrt(variance * sum(1 / n for n in sizes)), -1e100, 1e100)
+        yield [group.summary(effects * (i == 0), sds[i]) for i, group in enumerate(groups)]
+
+
+def t_statistics(
+    effects: Floats,
+    group_sizes: Sequence[Sequence[int]],
+    known_variance: bool,
+    rng: np.random.Generator,
+    sds: Sequence[float] = (1, 1),
+) -> Iterator[Floats]:
+    """Each study's t at each look, with a pooled variance."""
+    for groups in summaries(effects, group_sizes, rng, sds):
+        sizes, means, squares = zip(*groups, strict=True)
+        variance = 1 if known_variance else sum(squares) / (sum(sizes) - len(sizes))
+        t = (means[0] - sum(means[1:])) / np.sqrt(variance * sum(1 / n for n in sizes))
+        yield np.clip(t, -1e100, 1e100)

@@ -1,46 +1,30 @@
-"""How the estimated standard error varies from study to study, where t alone does not settle it.
+"""A rule's regions given the estimated standard error, for tests whose rates need more than t.
 
-Each law has a variable u = log F. Given u, a boundary `anchor ± critical value × standard error`
-is a fixed value of a statistic that is independent of u, and is a noncentral t or a normal. So a
-rate is one integral over u.
+Each case has a variable u = log F. Given u, the regions are intervals of a statistic that is
+independent of u, and is a noncentral t or a normal. So a rate is one integral over u.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from exactroc.core.decision import Region
+from exactroc.engine.thresholds import Pair, ThresholdRule
+from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints, Values
-from exactroc.numerics.noncentral import LARGEST_T, upper_quantile
-from exactroc.ttest.design import Sizes
+from exactroc.ttest.design import Design, Sizes
+from exactroc.ttest.engine.intervals import LevelSetIntervals
+from exactroc.ttest.estimate import welch_df
+from exactroc.ttest.estimate_tails import critical_t
+from exactroc.ttest.tails import TailProbability
 
-# A group of one has no variance of its own. Nothing then depends on F, so any distribution serves.
+# Where a variance is not estimated, nothing depends on F, and any distribution for it serves.
 _ANY_DF = 100.0
 
 
-def group_variances(sd_ratio: float) -> tuple[float, float]:
-    """σ₁² and σ₂² in the unit of d, in which their mean is 1."""
-    first = 2 / (1 + sd_ratio**2)
-    return first, first * sd_ratio**2
-
-
-def welch_df(first: Values, second: Values, df1: Values, df2: Values) -> Values:
-    """Satterthwaite's degrees of freedom, from the estimated variances of the two means."""
-    total = first + second
-    return 1 / ((first / total) ** 2 / df1 + (second / total) ** 2 / df2)
-
-
-class Boundary(NamedTuple):
-    """Where the one-sided test of `effect`, on the upper (1) or lower (−1) side, has this p."""
-
-    effect: float
-    side: int
-    log_p: float
-
-
-class StandardErrorLaw(ABC):
-    """The law at each of a flat array of sample sizes."""
+class ConditionalRegions(ABC):
+    """At each of a flat array of sample sizes."""
 
     # The degrees of freedom of F, and the distribution of the statistic that is independent of it.
     df1: Floats
@@ -48,116 +32,120 @@ class StandardErrorLaw(ABC):
     sizes: Sizes
 
     @abstractmethod
-    def edges(
-        self, boundaries: Sequence[Boundary], u: Floats, rows: Ints, origin: Values
+    def given(
+        self, regions: Sequence[Region], u: Floats, rows: Ints, origin: Floats
     ) -> list[Floats]:
-        """The statistic at each boundary, given u[i, :] at size rows[i].
+        """Each region as `intervals`, with a row for each u[i] and its size rows[i].
 
-        The statistic's noncentrality is that of the effect less `origin`, from `self.origin`.
+        The statistic measures the effect from origin[i].
         """
 
-    def origin(self, boundaries: Sequence[Boundary], effects: Floats) -> Values:
+    def origin(self, effects: Floats) -> Values:
         """Where to measure each effect from, so that the edges near it keep their digits."""
         return 0.0
 
-    def meeting(self, low: Boundary, high: Boundary) -> Floats:
-        """The u at which two boundaries cross at each size, or inf."""
-        return np.full(len(self.sizes), np.inf)
+    def kinks(self, rows: Ints) -> Floats | None:
+        """The u at which the acceptance region vanishes, if it does."""
+        return None
 
 
-def _critical(boundary: Boundary, df: Floats, shift: Values = 0.0) -> Floats:
-    """The t on the boundary, where `shift` is the noncentrality under its hypothesis."""
-    zeros = np.zeros(df.size)
-    t = upper_quantile(zeros + boundary.log_p, df.ravel(), zeros + boundary.side * shift)
-    return boundary.side * np.minimum(t, LARGEST_T).reshape(df.shape)
+def _scaled(sets: Floats, factor: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return sets * factor[:, None]
 
 
-class _TwoVariances(StandardErrorLaw):
+class _TwoVariances(ConditionalRegions):
     """F is the ratio of the two sample variances, each over its true value.
 
-    The statistic is the t of an analyst who knew `sd_ratio`, on ν₁ + ν₂ degrees of freedom.
+    The statistic is the t of an analyst who knew σ₂/σ₁, on ν₁ + ν₂ degrees of freedom.
     """
 
-    def __init__(self, n1: Ints, n2: Ints, sd_ratio: float) -> None:
-        self._variances = first, second = group_variances(sd_ratio)
-        self._n = np.array([n1, n2], dtype=float)
-        df = self._n - 1
-        self.df1, self.df2 = np.where(df > 0, df, _ANY_DF)
-        self.sizes = Sizes((first / n1 + second / n2) ** -0.5, df[0] + df[1])
+    def __init__(self, rule: ThresholdRule, design: Design, ns: Ints, sds: Sequence[float]) -> None:
+        self._rule, self._variances = rule, (sds[0] ** 2, sds[1] ** 2)
+        self._n = n = np.array([ns, design.second_group(ns)], dtype=float)
+        self.df1, self.df2 = np.where(n > 1, n - 1, _ANY_DF)
+        variance = self._variances[0] / n[0] + self._variances[1] / n[1]
+        self.sizes = Sizes(variance**-0.5, n[0] + n[1] - 2)
 
-    def _estimated_variances(self, u: Floats, rows: Ints) -> tuple[Floats, Floats]:
+    def _sample_variances(self, u: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """s₁² and s₂², over the square of the statistic's own standard error."""
-        df1, df2 = self._n[:, rows, None] - 1
+        df1, df2 = self._n[:, rows] - 1
         ratio = np.exp(u)
-        scale = (df1 + df2) * self.sizes.root_n[rows, None] ** 2 / (df1 * ratio + df2)
+        scale = (df1 + df2) * self.sizes.root_n[rows] ** 2 / (df1 * ratio + df2)
         return self._variances[0] * (ratio * scale), self._variances[1] * scale
 
 
-class SeparateVariances(_TwoVariances):
-    """Welch's standard error, whose degrees of freedom vary too."""
+class WelchRegions(_TwoVariances):
+    """Given F, Welch's t is a known multiple of the statistic, with known degrees of freedom."""
 
-    def edges(
-        self, boundaries: Sequence[Boundary], u: Floats, rows: Ints, origin: Values
+    def given(
+        self, regions: Sequence[Region], u: Floats, rows: Ints, origin: Floats
     ) -> list[Floats]:
-        n1, n2 = self._n[:, rows, None]
-        first, second = self._estimated_variances(u, rows)
+        n1, n2 = self._n[:, rows]
+        first, second = self._sample_variances(u, rows)
         first, second = first / n1, second / n2
-        df, error = welch_df(first, second, n1 - 1, n2 - 1), np.sqrt(first + second)
-        levels = {boundary.log_p for boundary in boundaries}
-        upper = {log_p: _critical(Boundary(0, 1, log_p), df) * error for log_p in levels}
-        return [boundary.side * upper[boundary.log_p] for boundary in boundaries]
+        sizes = Sizes(self.sizes.root_n[rows], welch_df(first, second, n1 - 1, n2 - 1))
+        of_t, error = LevelSetIntervals(self._rule, sizes), np.sqrt(first + second)
+        return [_scaled(of_t.of(region), error) for region in regions]
 
 
-class PooledVariance(_TwoVariances):
-    """Student's standard error, where the true variances differ."""
+class StudentRegions(_TwoVariances):
+    """Given F, Student's t is a known multiple of the statistic."""
 
-    def __init__(self, n1: Ints, n2: Ints, sd_ratio: float) -> None:
-        super().__init__(n1, n2, sd_ratio)
-        self._nominal_root_n = (1 / n1 + 1 / n2) ** -0.5
-        self._critical_values: dict[Boundary, Floats] = {}
+    def __init__(self, rule: ThresholdRule, design: Design, ns: Ints, sds: Sequence[float]) -> None:
+        super().__init__(rule, design, ns, sds)
+        self._of_t = LevelSetIntervals(rule, design.sizes(ns))
 
-    def _critical_value(self, boundary: Boundary) -> Floats:
-        if boundary not in self._critical_values:
-            shift = boundary.effect * self._nominal_root_n
-            self._critical_values[boundary] = _critical(boundary, self.sizes.df, shift)
-        return self._critical_values[boundary]
-
-    def edges(
-        self, boundaries: Sequence[Boundary], u: Floats, rows: Ints, origin: Values
+    def given(
+        self, regions: Sequence[Region], u: Floats, rows: Ints, origin: Floats
     ) -> list[Floats]:
-        df1, df2 = self._n[:, rows, None] - 1
-        first, second = self._estimated_variances(u, rows)
-        pooled = (df1 * first + df2 * second) / (df1 + df2)
-        error = np.sqrt(pooled) / self._nominal_root_n[rows, None]
-        return [self._critical_value(boundary)[rows, None] * error for boundary in boundaries]
+        n1, n2 = self._n[:, rows]
+        first, second = self._sample_variances(u, rows)
+        pooled = ((n1 - 1) * first + (n2 - 1) * second) / (n1 + n2 - 2)
+        error = np.sqrt(pooled * (1 / n1 + 1 / n2))
+        return [_scaled(self._of_t.of(region)[rows], error) for region in regions]
 
 
-class RawScale(StandardErrorLaw):
+class RawRopeRegions(ConditionalRegions):
     """F is the sample variance, where the true one is 1. The statistic is z."""
 
-    def __init__(self, sizes: Sizes) -> None:
-        self._df, self._known = sizes.df, sizes.known_variance
-        self.df1 = np.full(len(sizes), _ANY_DF) if self._known else sizes.df
+    def __init__(self, rule: ThresholdRule, sizes: Sizes) -> None:
+        assert isinstance(rule.statistic, TailProbability)
+        assert rule.accept
+        self._statistic, self._known_variance = rule.statistic, sizes.known_variance
+        self._rope = np.array([rule.statistic.low, rule.statistic.high])
+        self._to_reject = self._critical_t(rule.reject, sizes.df)
+        self._to_accept = self._critical_t(rule.accept, sizes.df)
+        self.df1 = np.full(len(sizes), _ANY_DF) if self._known_variance else sizes.df
         self.df2 = np.full(len(sizes), np.inf)
         self.sizes = Sizes(sizes.root_n, self.df2)
 
-    def origin(self, boundaries: Sequence[Boundary], effects: Floats) -> Values:
-        ends = np.array([boundary.effect for boundary in boundaries])
-        return ends[np.abs(effects[:, None] - ends).argmin(axis=1)]
+    def _critical_t(self, thresholds: Pair, df: Floats) -> Floats:
+        bound = thresholds[0].bound or thresholds[1].bound
+        return critical_t(self._statistic.log_upper_share - self._statistic.level(bound), df)
 
-    def edges(
-        self, boundaries: Sequence[Boundary], u: Floats, rows: Ints, origin: Values
-    ) -> list[Floats]:
-        sd = np.ones(u.shape) if self._known else np.exp(u / 2)
-        root_n, df = self.sizes.root_n[rows], self._df[rows]
-        return [
-            ((each.effect - origin) * root_n)[:, None] + _critical(each, df)[:, None] * sd
-            for each in boundaries
-        ]
+    def origin(self, effects: Floats) -> Values:
+        return self._rope[np.abs(effects[:, None] - self._rope).argmin(axis=1)]
 
-    def meeting(self, low: Boundary, high: Boundary) -> Floats:
-        if self._known:
-            return super().meeting(low, high)
-        closing = _critical(low, self._df) - _critical(high, self._df)
+    def kinks(self, rows: Ints) -> Floats | None:
+        # From this standard deviation on, the interval is wider than the ROPE.
+        half_rope = np.diff(self._rope) / 2 * self.sizes.root_n[rows]
         with np.errstate(divide="ignore"):
-            return np.asarray(2 * np.log((high.effect - low.effect) * self.sizes.root_n / closing))
+            return np.asarray(2 * np.log(half_rope / self._to_accept[rows]))
+
+    def given(
+        self, regions: Sequence[Region], u: Floats, rows: Ints, origin: Floats
+    ) -> list[Floats]:
+        sd = 1.0 if self._known_variance else np.exp(u / 2)
+        low, high = (self._rope[:, None] - origin) * self.sizes.root_n[rows]
+        outer, inner = self._to_reject[rows] * sd, self._to_accept[rows] * sd
+        lower, upper = low - outer, high + outer
+        first = np.minimum(low + inner, upper)
+        last = np.maximum(high - inner, first)
+        ends = {
+            Region.REJECT_LOWER: [(-np.inf, lower)],
+            Region.REJECT_UPPER: [(upper, np.inf)],
+            Region.ACCEPT: [(first, last)],
+            Region.UNDECIDED: [(lower, first), (last, upper)],
+        }
+        return [np.hstack([intervals.between(*each) for each in ends[r]]) for r in regions]
