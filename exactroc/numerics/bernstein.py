@@ -138,10 +138,11 @@ def maximum(polynomials: Sequence[Floats]) -> Floats:
     return maximum_of_values([values_at_nodes(each) for each in polynomials])
 
 
-def log_maximum(log_coefficients: Floats) -> Floats:
-    """The log of `maximum` for one polynomial a row, which never underflows."""
-    scale = np.maximum(log_coefficients.max(axis=1), -1e300)
-    return np.asarray(scale + log(maximum([np.exp(log_coefficients - scale[:, None])])))
+def log_maximum(logs: Floats, *, at_nodes: bool = False) -> Floats:
+    """The log of each row's maximum, from the logs of its coefficients or of its values."""
+    scale = np.maximum(logs.max(axis=1), -1e300)
+    scaled = [np.exp(logs - scale[:, None])]
+    return np.asarray(scale + log(maximum_of_values(scaled) if at_nodes else maximum(scaled)))
 
 
 def peak(terms: Sequence[Floats]) -> Peak:

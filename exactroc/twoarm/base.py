@@ -2,14 +2,23 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 from exactroc.core import checks
 from exactroc.core.limits import TableLimits
 from exactroc.families.base import RuleTest, Tunable
 from exactroc.numerics.decimals import Number
 from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.margin import SCALES
 from exactroc.twoarm.engine.statistic import StatisticBySize, TableStatistic
 from exactroc.twoarm.model import TwoArms
+
+# The margins for which the score's error bound keeps enough digits.
+_MARGINS = {"difference": (-0.9999, 0.9999), "ratio": (1e-9, 1e9)}
+
+
+def checked_margin(name: str, value: Any, scale: str) -> Number:
+    return checks.number(name, value, *_MARGINS[scale], closed=True)
 
 
 class TwoArmTest(RuleTest):
@@ -23,13 +32,14 @@ class TwoArmTest(RuleTest):
 
     @cached_property
     def model(self) -> TwoArms:
-        return TwoArms(checks.exact_ratio(self.ratio))
+        return TwoArms(checks.exact_ratio(self.ratio), getattr(self, "scale", "difference"))
 
     @property
     def default_null(self) -> Number | None:
-        """A difference of 0 where H0 holds it, or else a margin. The truth gives the rest."""
-        low, high = self.null_range or (0, 0)
-        return 0 if low <= 0 <= high else low if low == high else None
+        """θ1 = θ2 where H0 holds it, or else a margin. The truth gives the rest."""
+        equal = SCALES[self.model.scale][1]
+        low, high = self.null_range or (equal, equal)
+        return equal if low <= equal <= high else low if low == high else None
 
 
 class TableTest(TwoArmTest, Tunable):

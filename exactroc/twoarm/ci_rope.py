@@ -1,105 +1,57 @@
-"""Newcombe's confidence interval for θ1 − θ2, against a ROPE."""
+"""A confidence interval for θ1 − θ2 or θ1/θ2, against a ROPE."""
 
 import math
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
-from typing import Any
-
-import numpy as np
+from functools import partial
 
 from exactroc.core import checks, limits
-from exactroc.core.statistic import BOTH, Evaluated
-from exactroc.numerics import precise
-from exactroc.numerics.arrays import Floats, Ints, log
-from exactroc.numerics.decimals import Number
-from exactroc.numerics.precise import Precise
-from exactroc.numerics.search import rising_root
+from exactroc.core.statistic import BOTH
+from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.decimals import Number, as_decimal_fraction
+from exactroc.twoarm.base import checked_margin
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.statistic import EdgeStatistic, TableStatistic, normal_guess, z_of
-from exactroc.twoarm.pooled_z import NormalStatistic
+from exactroc.twoarm.engine.margin import SCALES, Margin
+from exactroc.twoarm.engine.statistic import StatisticBySize, TableStatistic, z_of
+from exactroc.twoarm.newcombe import Newcombe, newcombe_interval
 from exactroc.twoarm.rope import DifferenceRopeTest
+from exactroc.twoarm.score import MarginStatistic, ScoreZ, score_interval
+from exactroc.twoarm.wald import WaldZ, wald_interval
 
-# Past this z, Wilson's limits are 0 and 1 to the last bit.
-_LOG_LARGEST_Z = 28.0
-
-
-def _wilson_drop(y: Any, n: int, z: Any) -> Any:
-    """y/n less Wilson's lower limit, in any arithmetic and with no cancellation."""
-    root = (y * (n - y) * (z * z) / n + z**4 / 4) ** 0.5
-    return y * (z * z + 2 * root) / (n * (2 * y + z * z + 2 * root))
-
-
-def _drop(arms: Arms, y1: Any, y2: Any, z: Any) -> Any:
-    """The observed difference less Newcombe's lower limit. Swap the outcomes for the upper."""
-    n1, n2 = arms
-    return (_wilson_drop(y1, n1, z) ** 2 + _wilson_drop(n2 - y2, n2, z) ** 2) ** 0.5
-
-
-@dataclass(frozen=True)
-class Newcombe(EdgeStatistic, NormalStatistic):
-    """The score is the z at which the interval just reaches `edge`, or inf if it never does.
-
-    Both limits rise with y1 and fall with y2, since Wilson's limits rise with the count.
-    """
-
-    @property
-    def precise_cost(self) -> float:
-        return 150
-
-    def _facing(self, y1: Ints, y2: Ints) -> tuple[Floats, Floats, Floats]:
-        """The observed difference less the edge, and the counts turned to make that positive."""
-        n1, n2 = self.arms
-        whole = round(self.edge * n1 * n2)
-        gap = (y1 * n2 - y2 * n1 - whole - float(self.edge * n1 * n2 - whole)) / (n1 * n2)
-        return gap, np.where(gap > 0, y1, n1 - y1) * 1.0, np.where(gap > 0, y2, n2 - y2) * 1.0
-
-    def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
-        gap, first, second = self._facing(*table)
-        drop = _drop(self.arms, first, second, np.maximum(levels, 1e-60))
-        return Evaluated(np.abs(gap) - drop, 2e-14 * drop + 2e-50, gap > 0)
-
-    def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
-        gap, first, second = self._facing(y1, y2)
-        limit = np.hypot(first / self.arms.n1, 1 - second / self.arms.n2)
-        score = np.where(gap == 0, -np.inf, np.inf)
-        rows = np.flatnonzero((gap != 0) & (np.abs(gap) < limit * (1 - 1e-15)))
-        first, second, target = first[rows], second[rows], np.log(np.abs(gap[rows]))
-
-        def excess(log_z: Floats, some: Ints) -> Floats:
-            drop = _drop(self.arms, first[some], second[some], np.exp(log_z))
-            return np.asarray(log(drop) - target[some])
-
-        least = np.maximum(target - 2, -150)
-        score[rows] = np.exp(rising_root(excess, least, _LOG_LARGEST_Z, 1e-16))
-        z = np.where(np.isfinite(score), score, 0)
-        # The limit moves ever less as z² outgrows n, which magnifies the error in z.
-        return Evaluated(score, 2e-14 * z * (1 + z * z / min(self.arms)), gap > 0)
-
-    def precise(self, y1: int, y2: int) -> Precise:
-        (n1, n2), (start,) = self.arms, self.estimate(np.array([y1]), np.array([y2])).value
-        gap = Fraction(y1, n1) - Fraction(y2, n2) - self.edge
-        if math.isinf(start):
-            return precise.real(max(start, 0))
-        facing, distance = (y1, y2) if gap > 0 else (n1 - y1, n2 - y2), precise.real(abs(gap))
-        return precise.polish(lambda z: _drop(self.arms, *facing, z) - distance, start) ** 2
-
-    def guess(self, totals: Ints, score: float, side: int) -> Floats:
-        return normal_guess(self.arms, totals, side * score, float(self.edge))
+# For each scale, the methods. The first is the default.
+_METHODS = {"difference": ("newcombe", "wald", "score"), "ratio": ("score", "wald")}
+_STATISTICS: dict[str, type[MarginStatistic]] = {
+    "newcombe": Newcombe,
+    "wald": WaldZ,
+    "score": ScoreZ,
+}
+_LIMITS = {
+    "newcombe": limits.CONFIDENCE_INTERVAL,
+    "wald": limits.WALD_INTERVAL,
+    "score": limits.SCORE_TEST,
+}
 
 
 @dataclass(frozen=True, repr=False)
 class CIRope(DifferenceRopeTest):
-    """Reject H0 when the interval for θ1 − θ2 misses the ROPE, and accept it when it lies inside.
+    """Reject H0 when the interval misses the ROPE, and accept it when it lies inside.
 
-    Both are closed. The interval is Newcombe's (1998) hybrid of the arms' Wilson intervals.
+    Both are closed.
 
     Parameters
     ----------
     rope : (float, float)
-        The differences that count as none, within [−1, 1]. `(-1, margin)` tests for superiority
-        by that margin, and with a negative margin for non-inferiority.
+        The differences that count as none, within [−1, 1], or the ratios, within [0, inf].
+        `(-1, margin)` tests for superiority by that margin, and with a negative margin for
+        non-inferiority.
     level : float
-    method : {"newcombe"}
+    scale : {"difference", "ratio"}
+        Whether the interval and the ROPE are for θ1 − θ2 or for θ1/θ2.
+    method : {"newcombe", "wald", "score"}, optional
+        "newcombe", the default for a difference and only for that, is Newcombe's (1998) hybrid of
+        the arms' Wilson intervals. "score", the default for a ratio, holds the margins that
+        Farrington and Manning's test does not reject. "wald" is the estimate ± z standard errors;
+        for a ratio it is on the log scale, and runs from 0 to inf if an arm has no success.
     accept_level : float, optional
         The level of the interval that must lie inside. By default `level`; 0.9 gives the usual two
         one-sided tests at 5%.
@@ -114,32 +66,54 @@ class CIRope(DifferenceRopeTest):
     >>> test = CIRope((-0.05, 0.05), ratio=Fraction(80, 70))
     >>> [round(limit, 4) for limit in test.interval((56, 48), 70)], test.decide((56, 48), 70)
     ([0.0524, 0.3339], Decision.REJECT)
+
+    8 cases among 15,000 vaccinated, and 162 among as many controls. What is the risk ratio?
+
+    >>> test = CIRope((0.7, float("inf")), scale="ratio")
+    >>> [round(limit, 4) for limit in test.interval((8, 162), 15_000)]
+    [0.0246, 0.099]
     """
 
     rope: tuple[Number, Number]
     _: KW_ONLY
     level: Number = 0.95
-    method: str = "newcombe"
+    scale: str = "difference"
+    method: str | None = None
     accept_level: Number | None = None
     ratio: Number = 1
 
     def __post_init__(self) -> None:
+        checks.choice("scale", self.scale, SCALES)
         self._check_thresholds()
-        checks.choice("method", self.method, ["newcombe"])
+        methods = _METHODS[self.scale]
+        method = methods[0] if self.method is None else self.method
+        checks.store(self, method=checks.choice("method", method, methods))
+        if self.method != "newcombe":
+            for edge in set(self.rope) - set(self.effect_range):
+                checked_margin("each of rope", edge, self.scale)
         self._check_ratio()
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace(f", method={_METHODS[self.scale][0]!r}", "")
 
     @property
     def _limits(self) -> limits.TableLimits:
-        return limits.CONFIDENCE_INTERVAL
+        return _LIMITS[str(self.method)]
 
     def _against(self, arms: Arms, edge: Fraction) -> TableStatistic:
-        return Newcombe(arms, BOTH, edge)
+        return _STATISTICS[str(self.method)](arms, BOTH, Margin(self.scale, edge))
+
+    def _against_edge(self, edge: Number, side: int) -> StatisticBySize:
+        margin = Margin(self.scale, as_decimal_fraction(edge))
+        if self.method != "wald" or not margin.is_equality:
+            return super()._against_edge(edge, side)
+        # Only here can an interval be one point on the edge, which is inside the ROPE.
+        against = partial(WaldZ, side=BOTH, margin=margin, side_of_point=side)
+        return StatisticBySize(against, self.model.ratio, self._limits)
 
     def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
-        (n1, n2), z = arms, max(z_of(self.cut + math.log(2)), 1e-60)
-        difference = y1 / n1 - y2 / n2
-        low, high = (
-            difference - _drop(arms, y1, y2, z),
-            difference + _drop(arms, n1 - y1, n2 - y2, z),
-        )
-        return np.maximum(low, -1), np.minimum(high, 1)
+        z = max(z_of(self.cut + math.log(2)), 1e-60)
+        if self.method == "newcombe":
+            return newcombe_interval(arms, y1, y2, z)
+        interval = wald_interval if self.method == "wald" else score_interval
+        return interval(arms, y1, y2, z, self.scale)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -17,9 +17,10 @@ from exactroc.core.protocols import Curve, Model, Regions, SampleSizeLimits, Tru
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.numerics.arrays import Ints, Values
-from exactroc.numerics.decimals import Number, floor_of
+from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
 from exactroc.twoarm.engine.curve import table_curve
 from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.margin import Band, Margin
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
 from exactroc.twoarm.engine.size import largest_rate
 from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
@@ -39,6 +40,8 @@ class TwoArms(Model[TrueParameter]):
     """Two independent binomial counts, of n and of ceil(ratio·n) trials."""
 
     ratio: Fraction
+    # What a null is measured on. It has no bearing on the sample space.
+    scale: str = field(default="difference", compare=False)
     groups = 2
     typical_theta = (0.5, 0.5)
 
@@ -60,14 +63,18 @@ class TwoArms(Model[TrueParameter]):
         if default is None:
             return None
         assert isinstance(truth, Independent)
-        # The pair with the null's difference, and with the truth's overall proportion.
-        (first, second), n2, gap = truth.means, -floor_of(-self.ratio, n), float(default)
-        treated = first + (second - first + gap) * (n2 / (n + n2))
-        treated = np.clip(treated, max(gap, 0), min(1 + gap, 1))
-        return Proportions(np.stack([treated, np.clip(treated - gap, 0, 1)], axis=-1))
+        # The pair on the null's margin that has the truth's overall proportion.
+        (first, second), n2 = truth.means, -floor_of(-self.ratio, n)
+        margin = Margin(self.scale, as_decimal_fraction(default))
+        shift, slope, weight = float(margin.shift), float(margin.slope), n / (n + n2)
+        overall = first + (second - first) * (n2 / (n + n2))
+        control = (overall - shift * weight) / (1 + (slope - 1) * weight)
+        least, most = map(float, margin.ends[1])
+        control = np.clip(control, least, most)
+        return Proportions(np.stack([np.clip(shift + slope * control, 0, 1), control], axis=-1))
 
     def share_between(self, theta: Any, low: Number, high: Number) -> float:
-        return share_between(theta, max(low, -1), min(high, 1))
+        return share_between(theta, Band.of(self.scale, (low, high)))
 
     def second_group_size(self, n: int) -> int:
         return math.ceil(self.ratio * n)

@@ -4,7 +4,7 @@ This is the denominator of Farrington and Manning's (1990) score statistic. The 
 of floats, or object arrays of long reals.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Variance(NamedTuple):
 
 
 def variance_given_difference(
-    y1: Values, n1: Values, y2: Values, n2: Values, difference: Values, rounding: Any = 1e-16
+    y1: Values, n1: Values, y2: Values, n2: Values, difference: Values
 ) -> Variance:
     """Under θ1 − θ2 = difference, where the likeliest θ2 is the middle root of a cubic.
 
@@ -37,11 +37,11 @@ def variance_given_difference(
     b = -(shifted + n1 + y2 + n2 * (room - delta)) / total
     c = (shifted + y2 * (room - delta) - n2 * delta * room) / total
     d = y2 * delta * room / total
-    largest = 1 + 0 * b
+    largest, last_step = 1 + 0 * b, 1e-70 if b.dtype == object else 1e-9
     for _ in range(_MOST_NEWTON_STEPS):  # the cubic is convex from this root up to 1
         step = (((largest + b) * largest + c) * largest + d) / ((3 * largest + 2 * b) * largest + c)
         largest = largest - step
-        if np.all(step * step <= rounding * largest * largest / 100):
+        if np.all(abs(step) <= last_step * largest):
             break
     product = -d / largest
     summed = (c - product) / largest

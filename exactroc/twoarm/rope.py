@@ -1,4 +1,4 @@
-"""What the two ROPE tests share: an interval for θ1 − θ2, held against each edge of the ROPE."""
+"""What the two ROPE tests share: an interval, held against each edge of the ROPE."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ import numpy as np
 
 from exactroc.core.statistic import BOTH, UPPER, Evaluated
 from exactroc.families.rope import RopeOfLimits
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.base import TableTest
 from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.margin import EQUALITY, SCALES, Band, Margin
 from exactroc.twoarm.engine.statistic import (
     StatisticBySize,
     TableStatistic,
@@ -27,9 +28,9 @@ from exactroc.twoarm.engine.symmetry import Symmetry
 class OutsideRope(TableStatistic):
     """The statistic against the nearer edge. Tables that no level rejects score −inf."""
 
-    low: TableStatistic | None  # None for an edge at ±1, which no interval passes
+    low: TableStatistic | None  # None for an edge at an end of the scale, which no interval passes
     high: TableStatistic | None
-    middle: TableStatistic  # against a difference of 0
+    middle: TableStatistic  # against θ1 = θ2
     centred: bool
 
     @property
@@ -68,14 +69,28 @@ class OutsideRope(TableStatistic):
         return np.maximum(self.middle.strength(y1, y2, score), 0)
 
 
-class DifferenceRopeTest(TableTest, RopeOfLimits):
-    """A ROPE for θ1 − θ2."""
+@dataclass(frozen=True)
+class EnumeratedOutsideRope(OutsideRope):
+    """For an interval whose limits are not monotone in the counts."""
 
-    effect_range = (-1, 1)
+    inside: Margin  # within the ROPE, so that it parts the tails
+    monotone = False
+
+    def is_upper(self, y1: Ints, y2: Ints) -> Bools:
+        return self.inside.observed_excess(y1, y2, *self.arms) > 0
+
+
+class DifferenceRopeTest(TableTest, RopeOfLimits):
+    """A ROPE for θ1 − θ2 or, where the test has that `scale`, for θ1/θ2."""
+
+    @property
+    def effect_range(self) -> tuple[float, float]:
+        least, _, most = SCALES[getattr(self, "scale", "difference")]
+        return least, most
 
     @abstractmethod
     def _against(self, arms: Arms, edge: Fraction) -> TableStatistic:
-        """The `EdgeStatistic` of this kind of interval."""
+        """How firmly this kind of interval excludes the edge."""
 
     @abstractmethod
     def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]: ...
@@ -91,7 +106,13 @@ class DifferenceRopeTest(TableTest, RopeOfLimits):
         return StatisticBySize(against, self.model.ratio, self._limits)
 
     def _statistic_for(self, arms: Arms) -> TableStatistic:
-        low, high = map(as_decimal_fraction, self.rope)
-        at_low, at_high = (self._against(arms, e) if abs(e) < 1 else None for e in (low, high))
-        middle = self._against(arms, Fraction(0))
-        return OutsideRope(arms, BOTH, at_low, at_high, middle, centred=low == -high)
+        scale = self.model.scale
+        low, high = Band.of(scale, self.rope)
+        at_low, at_high = (edge and self._against(arms, edge.value) for edge in (low, high))
+        middle = self._against(arms, Fraction(SCALES[scale][1]))
+        centred = (low and low.with_arms_swapped) == high
+        if middle.monotone:
+            return OutsideRope(arms, BOTH, at_low, at_high, middle, centred)
+        edges = [edge.value for edge in (low, high) if edge]
+        inside = Margin(scale, sum(edges) / Fraction(len(edges))) if edges else EQUALITY
+        return EnumeratedOutsideRope(arms, BOTH, at_low, at_high, middle, centred, inside)

@@ -1,31 +1,27 @@
-"""Barnard's and Boschloo's tests: a statistic orders the tables, and p is a region's size.
+"""Barnard's, Boschloo's and Chan's tests: a statistic orders the tables, and p is a size."""
 
-Under a common proportion θ, a region's probability is Σ c_s P(Y1 + Y2 = s | θ), where c_s is its
-hypergeometric mass on diagonal s. `numerics.bernstein` certifies the maximum over θ.
-"""
-
-import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
-from itertools import pairwise
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from exactroc.core import checks
 from exactroc.core.statistic import Evaluated
 from exactroc.engine.thresholds import ThresholdRule, in_both_tails
-from exactroc.numerics import bernstein, precise
+from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
-from exactroc.numerics.hypergeometric import log_odds_below, log_pmf, log_sides
 from exactroc.numerics.precise import Precise
 from exactroc.twoarm.engine.edges import find_edges
-from exactroc.twoarm.engine.lattice import Arms, integers, runs
+from exactroc.twoarm.engine.lattice import runs
+from exactroc.twoarm.engine.margin import EQUALITY, Margin
 from exactroc.twoarm.engine.ranking import rank_tables
 from exactroc.twoarm.engine.statistic import TableStatistic
+from exactroc.twoarm.engine.symmetry import Symmetry
+from exactroc.twoarm.region_size import RegionSize, region_size
 
 _SAME_LOG_SIZE = 1e-10  # a hundred times the error of a log size
 _COEFFICIENTS_AT_ONCE = 1 << 19
@@ -35,32 +31,49 @@ _LARGEST_BAND = 10**6
 _MOST_PRECISE_TABLES = 1001**2  # a size to 100 digits takes seconds here
 
 
-def log_rejection_by_total(arms: Arms, edges: Ints) -> Floats:
-    """log P(reject | y1 + y2) on every diagonal: the Bernstein coefficients."""
-    totals = np.tile(integers(arms.totals), 2)
-    below, above = log_sides(log_odds_below(edges[[1, 4]].ravel(), totals, *arms).reshape(2, -1))
-    return np.asarray(np.logaddexp(below[0], above[1]))
-
-
-def precise_size(arms: Arms, edges: Ints) -> Precise:
-    """The size of the rejection region, from the number of sequences in it with each total."""
-    first, second = ([math.comb(n, y) for y in range(n + 1)] for n in arms)
-    weights = [
-        sum(first[y] * second[total - y] for y in (*range(start, lower), *range(upper, stop)))
-        for total, (start, lower, _, _, upper, stop) in enumerate(edges.T.tolist())
-    ]
-    return bernstein.precise_maximum(weights)
-
-
 @dataclass(frozen=True)
 class Unconditional(TableStatistic):
     """The order of `statistic`, in which every table with p = 1 scores −inf."""
 
     statistic: TableStatistic
+    margin: Margin = EQUALITY
+
+    @property
+    def relabellings(self) -> Symmetry:
+        return self.statistic.relabellings
+
+    @property
+    def even(self) -> bool:
+        return self.statistic.even
+
+    @property
+    def scores_share_strengths(self) -> bool:
+        """A table adds nothing to p where that peaks at an end of the margin which rules it out."""
+        return not self.margin.is_equality
+
+    @property
+    def sizes(self) -> RegionSize:
+        return region_size(self.arms, self.margin)
+
+    @cached_property
+    def first_certain(self) -> tuple[int, int]:
+        """The strongest table with p = 1: its region holds all that an end of the margin allows."""
+        if self.margin.is_equality:
+            return 0, 0
+        weakest = []
+        for theta in zip(*self.margin.ends, strict=True):
+            possible = (
+                np.arange(n + 1) if 0 < p < 1 else np.array([int(n * p)])
+                for p, n in zip(theta, self.arms, strict=True)
+            )
+            y1, y2 = np.broadcast_arrays(*possible)
+            score = self.statistic.scores(y1, y2).value
+            weakest.append((score.min(), int(y1[score.argmin()]), int(y2[score.argmin()])))
+        return max(weakest)[1:]
 
     def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
-        # A region that holds the table (0, 0) has probability 1 at θ = 0.
-        score, error, upward = self.statistic.estimate(np.append(y1, 0), np.append(y2, 0))
+        last1, last2 = self.first_certain
+        score, error, upward = self.statistic.estimate(np.append(y1, last1), np.append(y2, last2))
         return Evaluated(np.where(score > score[-1], score, -np.inf)[:-1], error[:-1], upward[:-1])
 
     def precise(self, y1: int, y2: int) -> Precise:
@@ -100,8 +113,8 @@ class Unconditional(TableStatistic):
     def _log_pvalues(self, keys: Ints) -> Floats:
         """For tables in falling order of the statistic. Those that are close share one band."""
         inner = self.edges_at(self.table(keys[0]))
-        log_base = log_rejection_by_total(self.arms, inner)
-        first = bernstein.log_maximum(log_base[None])
+        log_base = self.sizes.terms(inner)
+        first = self.sizes.log_sizes(log_base[None])
         if keys.size == 1:
             return first
         outer = self.edges_at(self.table(keys[-1]))
@@ -118,43 +131,38 @@ class _Band:
     def __init__(
         self, statistic: Unconditional, log_base: Floats, inner: Ints, outer: Ints
     ) -> None:
-        which, y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
-        self.statistic, self.log_base, self.totals = statistic, log_base, which % log_base.size
-        y2 = self.totals - y1
-        self.ranks, self.keys, *_ = rank_tables(statistic, y1, y2)
-        self.tables = statistic.arms.key(y1, y2)
-        self.log_pmf = log_pmf(y1, y2, *statistic.arms)
+        which, self.y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
+        self.sizes, self.log_base = statistic.sizes, log_base
+        self.y2 = which % inner.shape[1] - self.y1
+        self.ranks, self.keys, *_ = rank_tables(statistic, self.y1, self.y2)
+        self.tables = statistic.arms.key(self.y1, self.y2)
 
     def ranks_of(self, keys: Ints) -> Ints:
         order = np.argsort(self.tables)
         return self.ranks[order[np.searchsorted(self.tables, keys, sorter=order)]]
 
-    def _coefficients(self, ranks: Ints) -> Iterator[Floats]:
+    def _terms(self, ranks: Ints) -> Iterator[Floats]:
         joins = np.searchsorted(ranks, self.ranks)  # the first of these regions to hold each table
         order = np.argsort(joins, kind="stable")
         joins, latest = joins[order], self.log_base
         step = max(_COEFFICIENTS_AT_ONCE // latest.size, 1)
         for start in range(0, ranks.size, step):
             stop = min(start + step, ranks.size)
-            part = slice(*np.searchsorted(joins, [start, stop]))
-            totals, logs = self.totals[order[part]], self.log_pmf[order[part]]
-            bounds = np.searchsorted(joins[part], np.arange(start, stop + 1))
-            rows = np.empty((stop - start, latest.size))
-            for row, (first, last) in zip(rows, pairwise(bounds.tolist()), strict=True):
-                row[:] = latest
-                np.logaddexp.at(row, totals[first:last], logs[first:last])
-                latest = row
+            bounds = np.searchsorted(joins, np.arange(start, stop + 1))
+            some, counts = order[bounds[0] : bounds[-1]], bounds[1:] - bounds[0]
+            rows = self.sizes.with_tables(latest, self.y1[some], self.y2[some], counts)
+            latest = rows[-1]
             yield rows
 
     def log_sizes(self, ranks: Ints) -> Floats:
         """The log size of the region down to each of these rising ranks."""
-        return np.concatenate([bernstein.log_maximum(rows) for rows in self._coefficients(ranks)])
+        return np.concatenate([self.sizes.log_sizes(rows) for rows in self._terms(ranks)])
 
 
 @lru_cache(maxsize=4096)
 def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Fraction | tuple[int, int] | None:
     """The bound on the statistic, or the weakest table, of the largest region of size ≤ alpha."""
-    arms, log_alpha = statistic.arms, log_fraction(alpha)
+    arms, sizes, log_alpha = statistic.arms, statistic.sizes, log_fraction(alpha)
 
     def holds(log_size: float, bound: Fraction | tuple[int, int]) -> bool:
         if abs(log_size - log_alpha) > _SAME_LOG_SIZE * (1 - log_alpha / 100):
@@ -162,18 +170,18 @@ def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Fraction | tup
         if arms.tables > _MOST_PRECISE_TABLES:
             allowed = f"not within 10 digits of a table's unconditional p-value, with {arms}"
             raise ValueError(checks.complaint("alpha", float(alpha), allowed))
-        return precise.compare(precise_size(arms, statistic.edges_at(bound)), alpha) <= 0
+        return precise.compare(sizes.precise_size(statistic.edges_at(bound)), alpha) <= 0
 
     # The statistic's own p-value is near the true one, so step out from its region at alpha.
     regions: dict[bool, tuple[Fraction, Ints, Floats]] = {}
     odds, stride = 1 / alpha - 1, Fraction(3, 2)
     while len(regions) < 2:
         edges = statistic.edges_at(1 + odds)
-        log_base = log_rejection_by_total(arms, edges)
-        verdict = holds(bernstein.log_maximum(log_base[None])[0], 1 + odds)
+        log_base = sizes.terms(edges)
+        verdict = holds(sizes.log_sizes(log_base[None])[0], 1 + odds)
         regions[verdict] = 1 + odds, edges, log_base
         if verdict and odds < Fraction(1, 10**9):  # all that is left has p = 1, or next to it
-            regions[False] = odds, statistic.edges_at((0, 0)), log_base
+            regions[False] = odds, statistic.edges_at(statistic.first_certain), log_base
         odds, stride = odds / stride if verdict else odds * stride, stride * stride
     bound, inner, log_base = regions[True]
     band = _Band(statistic, log_base, inner, regions[False][1])

@@ -1,14 +1,16 @@
 """The largest rate along a margin and over a band, against scipy's optimisers on plain sums."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 
 from exactroc.numerics import bernstein, surface
 from exactroc.numerics.decimals import Proportion
-from exactroc.twoarm.engine.margin import Band, Margin
+from exactroc.twoarm.engine.margin import SCALES, Band, Margin
+from tests.twoarm.margin_reference import largest_along, largest_over, rate
 
 BANDS = [
     Band.of("difference", (-0.2, 0.1)),
@@ -17,14 +19,6 @@ BANDS = [
     Band.of("ratio", (0.8, 1.25)),
     Band.of("ratio", (3, np.inf)),
 ]
-
-
-def rate(region, theta1, theta2):
-    first, second = (
-        stats.binom.pmf(np.arange(size), size - 1, np.clip(theta, 0, 1)[..., None])
-        for size, theta in zip(region.shape, (theta1, theta2), strict=True)
-    )
-    return np.vecdot(first @ region, second)
 
 
 def blocks(region, side=50):
@@ -50,30 +44,13 @@ def over(region, band):
 
 
 def searched_along(region, margin):
-    (a1, b1), (a2, b2) = np.array(margin.ends, dtype=float)
-
-    def height(u):
-        return rate(region, a1 + u * (b1 - a1), a2 + u * (b2 - a2))
-
-    grid = np.linspace(0, 1, 801)
-    best = grid[height(grid).argmax()]
-    bounds = max(best - 1 / 800, 0), min(best + 1 / 800, 1)
-    found = optimize.minimize_scalar(lambda u: -height(u), bounds=bounds, options={"xatol": 1e-10})
-    return max(-found.fun, height(best))
+    return largest_along(partial(rate, region), margin.value, margin.scale)
 
 
 def searched_over(region, band):
-    axis = np.linspace(0, 1, 121)
-    heights = rate(region, axis[:, None], axis) * band.meets((axis[:, None],) * 2, (axis,) * 2)
-    start = axis[list(np.unravel_index(heights.argmax(), heights.shape))]
-    found = optimize.minimize(
-        lambda t: -rate(region, *t) * band.meets((t[0], t[0]), (t[1], t[1])),
-        start,
-        method="Nelder-Mead",
-        bounds=[(0, 1)] * 2,
-        options={"xatol": 1e-8, "fatol": 1e-15},
-    )
-    return max(-found.fun, *(searched_along(region, margin) for margin in band.margins))
+    scale = band.margins[0].scale
+    ends = (float(m.value) if m else end for m, end in zip(band, SCALES[scale][::2], strict=True))
+    return largest_over(partial(rate, region), *ends, scale)
 
 
 def scattered(seed, n1, n2):

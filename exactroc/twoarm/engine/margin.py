@@ -41,6 +41,10 @@ class Margin(NamedTuple):
         return self.value == SCALES[self.scale][1]
 
     @property
+    def with_arms_swapped(self) -> "Margin":
+        return self._replace(value=1 / self.value if self.scale == "ratio" else -self.value)
+
+    @property
     def ends(self) -> tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]]:
         """The least and greatest θ1 on it, and the same of θ2."""
         shift, slope = self.shift, self.slope

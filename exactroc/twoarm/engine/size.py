@@ -12,17 +12,18 @@ from exactroc.numerics.decimals import Number
 from exactroc.numerics.windows import reach
 from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.layout import EdgeLayout, Layout
+from exactroc.twoarm.engine.margin import EQUALITY
 from exactroc.twoarm.engine.regions import StudyRegions
 from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.study import Study
-from exactroc.twoarm.unconditional import log_rejection_by_total
+from exactroc.twoarm.region_size import region_size
 
 _REJECTING = [zones.REJECT_LOWER, zones.REJECT_UPPER]
 
 
 def _at_fixed_n(layout: Layout) -> float:
     if isinstance(layout, EdgeLayout):
-        coefficients = log_rejection_by_total(layout.arms, layout.edges())
+        coefficients = region_size(layout.arms, EQUALITY).terms(layout.edges())
         return math.exp(bernstein.log_maximum(coefficients[None])[0])
     rejected = layout.mass_by_total(layout.arms.totals)[_REJECTING].sum(axis=0)
     return float(bernstein.maximum([rejected[None]])[0])

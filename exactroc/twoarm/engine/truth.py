@@ -22,6 +22,7 @@ from exactroc.numerics.beta import beta_quantile, log_binomial_pmf
 from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 from exactroc.numerics.windows import binomial_window
 from exactroc.twoarm.engine.lattice import Arms, integers
+from exactroc.twoarm.engine.margin import Band
 
 _PROBABILITIES_AT_ONCE = 1 << 21
 _QUANTILES = (np.arange(4096) + 0.5) / 4096
@@ -237,21 +238,23 @@ def _atoms(prior: Prior) -> tuple[Floats, Floats]:
 
 
 @lru_cache(maxsize=64)
-def share_between(pair: tuple[Any, Any], low: Number, high: Number) -> float:
-    """P(low ≤ θ1 − θ2 ≤ high): exact for points, and to 3e-4 under densities. It gives no rate."""
+def share_between(pair: tuple[Any, Any], band: Band) -> float:
+    """P((θ1, θ2) lies in the band): exact for points, and to 3e-4 under densities."""
     first, second = map(as_prior, pair)
+
+    def ends(theta2: Any, number: Any) -> Iterator[Any]:
+        for margin, beyond in zip(band, (-1, 2), strict=True):
+            yield number(margin.shift) + number(margin.slope) * theta2 if margin else beyond
+
     if all(piece.density is None for piece in second.pieces):
-        shifts = [
-            (math.exp(piece.log_mass), as_decimal_fraction(piece.low)) for piece in second.pieces
-        ]
         return sum(
-            weight * first.mass(x + as_decimal_fraction(low), x + as_decimal_fraction(high))
-            for weight, x in shifts
+            math.exp(piece.log_mass) * first.mass(*ends(as_decimal_fraction(piece.low), Fraction))
+            for piece in second.pieces
         )
-    if low == high:
+    if band.is_line:
         return 0.0
     (x1, weight1), (x2, weight2) = _atoms(first), _atoms(second)
     order = np.argsort(x1)
     below = np.r_[0, np.cumsum(weight1[order])]
-    start, stop = (np.searchsorted(x1[order], x2 + float(end)) for end in (low, high))
-    return float(weight2 @ (below[stop] - below[start]))
+    start, stop = (np.searchsorted(x1[order], end) for end in ends(x2, float))
+    return float(np.sum(weight2 * (below[stop] - below[start])))
