@@ -38,6 +38,7 @@ from exactroc.core.protocols import Test
 from exactroc.core.table import Table
 from exactroc.design.spending import alpha_spending
 from exactroc.families.by_look import ByLook
+from exactroc.families.predictive import Predictive
 from exactroc.validation.decisions import check_decisions
 from exactroc.validation.simulation import check_simulation
 from exactroc.validation.tables import check_rates
@@ -65,6 +66,7 @@ __all__ = [
     "PValue",
     "Point",
     "Posterior",
+    "Predictive",
     "Statistic",
     "StudentT",
     "Table",

@@ -1,6 +1,7 @@
 """A pytest plugin, since the README's and the manual's examples write files and draw."""
 
 import os
+import sys
 
 import pytest
 
@@ -11,3 +12,6 @@ os.environ["MPLBACKEND"] = "Agg"
 def _examples_run_in_a_scratch_folder(request, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):  # more than 20 open figures would warn
+        pyplot.close("all")

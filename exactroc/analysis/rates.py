@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactroc.analysis.observed import checked_observed, probabilities_given
 from exactroc.analysis.plans import (
     NEAR_TIE,
     Plan,
@@ -50,6 +51,7 @@ class Rates(Result):
     test: Test
     n: Any
     theta: Any
+    observed: Any
     _plan: Plan
     _truth: TrueParameter
     _mass: RegionProbabilities
@@ -166,6 +168,8 @@ class Rates(Result):
 
     def _summary(self) -> Summary:
         title = f"Rates of {self.test}, {describe_n(self.n)}"
+        if self.observed is not None:
+            title += f", given {show(self.observed[0])} at n = {self.observed[1]}"
         if np.ndim(self.reject):
             return Summary(title, {}, self.table)
         facts = {name: getattr(self, name) for name in self._shown}
@@ -183,7 +187,7 @@ def expected_size(mass: RegionProbabilities, plan: Plan) -> NDArray[Any]:
 
 
 @isolated
-def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
+def rates(test: Test, n: Any, theta: Any, *, exact: bool = False, observed: Any = None) -> Rates:
     """The probability of each decision: for counts, Σ P(Y = y | θ) over each region.
 
     Parameters
@@ -195,6 +199,9 @@ def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
         The truth. It broadcasts against `n`. A prior averages the rates over it.
     exact : bool
         Give `Fraction`s. Only for counts, where the rates are rational.
+    observed : (outcome, n so far), optional
+        Give the rates of a study that has got this far without stopping: its conditional power. A
+        prior as `theta` is updated by these data, which gives predictive power. For counts, and z.
 
     Examples
     --------
@@ -209,6 +216,12 @@ def rates(test: Test, n: Any, theta: Any, *, exact: bool = False) -> Rates:
     sized, first_size = with_group_sizes(test, n)
     plan, truth = plan_for(sized, first_size), test.model.truth(theta)
     checks.broadcast(n=look_sizes(plan).shape[:-1], theta=truth.shape)
-    regions = bind(sized, plan)
-    mass = regions.exactly_under(truth) if checks.flag("exact", exact) else regions.under(truth)
-    return Rates(test, echoed(n, plan, test), copy.deepcopy(theta), plan, truth, mass)
+    exact = checks.flag("exact", exact)
+    if observed is None:
+        regions = bind(sized, plan)
+        mass = regions.exactly_under(truth) if exact else regions.under(truth)
+    else:
+        data = checked_observed(sized, observed)
+        mass = probabilities_given(sized, plan, truth, data, exact=exact)
+    theta, observed = copy.deepcopy((theta, observed))
+    return Rates(test, echoed(n, plan, test), theta, observed, plan, truth, mass)

@@ -10,15 +10,25 @@ from numpy.typing import NDArray
 from exactroc.binomial.engine.binding import all_monotone, fixed_regions
 from exactroc.binomial.engine.curve import count_curve
 from exactroc.binomial.engine.edges import SearchedRegions
+from exactroc.binomial.engine.observed import remaining
 from exactroc.binomial.engine.sequential import SequentialRegions
 from exactroc.binomial.engine.size import largest_rate
-from exactroc.binomial.engine.truth import CountTruth, checked_truth
+from exactroc.binomial.engine.truth import CountTruth, PriorTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
 from exactroc.core import checks
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Curve, HasProbabilities, Model, Regions, SampleSizeLimits
+from exactroc.core.protocols import (
+    Curve,
+    HasProbabilities,
+    Model,
+    Observed,
+    RegionProbabilities,
+    Regions,
+    SampleSizeLimits,
+)
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.observed import updated
 from exactroc.engine.thresholds import is_monotone
 from exactroc.numerics.arrays import Ints, Values
 from exactroc.numerics.decimals import Number
@@ -85,6 +95,15 @@ class CountModel(Model[CountTruth]):
 
     def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
         return largest_rate(regions, null, exact=exact)
+
+    def probabilities_given(
+        self, regions: Any, truth: CountTruth, data: Observed, *, exact: bool
+    ) -> RegionProbabilities:
+        y, (n,) = data
+        if isinstance(truth, PriorTruth):
+            truth = PriorTruth(updated(truth.prior, y, n, exact=exact))
+        rest = remaining(regions, y, n)
+        return rest.exactly_under(truth) if exact else rest.under(truth)
 
     def curve(self, statistic: TestStatistic, n: int, truth: CountTruth, null: CountTruth) -> Curve:
         return count_curve(statistic, n, truth, null)

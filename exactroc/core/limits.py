@@ -11,6 +11,7 @@ MAX_ENUMERATED_OUTCOMES = 2 * 10**7  # over all the sizes of one call
 MAX_VECTORIZED_OUTCOMES = 10**9  # the same, for a rule that takes arrays
 MAX_LATTICE_POINTS = 4e10  # on which a sequential study goes on
 MAX_NEAR_TIES = 5000  # in an ROC curve, where no symmetry orders them
+MAX_PREDICTED_N = 20_000  # the final n of `Predictive`
 MAX_EXACT_LOOK = 2000  # the last n of a schedule, with exact=True
 MAX_EXACT_N_UNDER_DENSITY = 1000
 MAX_EXACT_BITS = 10**10  # n² times the bits in theta's denominator, with exact=True
@@ -30,6 +31,7 @@ MAX_TABLE_LOOKS = 2000
 MAX_TILES = 12_000  # at one look, where they take a gigabyte
 MAX_TILE_PRODUCTS = 10**6  # over all looks
 MAX_EXACT_ARM = 300
+MAX_PREDICTED_ARM = 3000  # the final arms of `Predictive`
 MAX_DIAGONALS_TO_RETUNE = 3 * 10**6  # over all looks, at the cost of Fisher's test
 MAX_TIES_SETTLED = 200_000  # in an ROC curve, at the cost of comparing two z statistics
 

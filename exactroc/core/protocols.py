@@ -307,12 +307,20 @@ class SampleSizeLimits(NamedTuple):
     most: int  # the largest legal n
 
 
+class Observed(NamedTuple):
+    """A study's data so far."""
+
+    outcome: Any
+    sizes: tuple[int, ...]  # of each group
+
+
 class Model(ABC, Generic[TruthT]):
     """A kind of data and its algorithms. Models that compare equal share a sample space."""
 
     groups: int
     # Where H0 leaves a parameter open: a theta that settles it for a table, if the user gives none.
     typical_theta: ClassVar[Any] = 0.5
+    discrete: ClassVar[bool] = True  # whether the outcomes are counts
 
     @abstractmethod
     def truth(self, theta: Any, name: str = "theta") -> TruthT:
@@ -341,6 +349,10 @@ class Model(ABC, Generic[TruthT]):
     def second_group_size(self, n: int) -> int | None:
         """The size of group 2 when group 1 has n, if there are two."""
         return None
+
+    def group_sizes(self, n: int) -> tuple[int, ...]:
+        second = self.second_group_size(n)
+        return (n,) if second is None else (n, second)
 
     @abstractmethod
     def on_data(self, function: Callable[[Any, Any], Values], y: Any, n: Any) -> NDArray[Any]:
@@ -381,6 +393,12 @@ class Model(ABC, Generic[TruthT]):
     @abstractmethod
     def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
         """The largest rejection rate over H0, in the plan's shape, or a ValueError."""
+
+    @abstractmethod
+    def probabilities_given(
+        self, regions: Any, truth: TruthT, data: Observed, *, exact: bool
+    ) -> RegionProbabilities:
+        """For regions of looks that are all still to come. A prior is updated by the data."""
 
     @abstractmethod
     def curve(self, statistic: TestStatistic, n: int, truth: TruthT, null: TruthT) -> Curve:

@@ -14,11 +14,13 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from exactroc.numerics import precise
-from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log_sum
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log, log_sum
 from exactroc.numerics.beta import log_beta_cdf, log_kernel
 from exactroc.numerics.decimals import Proportion
+from exactroc.numerics.quadrature import log_integral
 from exactroc.numerics.search import rising_root
 
 LEAST_SHAPE = 0.1  # the integrand's tails, e^(−shape·|t|), must end before e^(−|t|) underflows
@@ -130,6 +132,37 @@ def _log_upper_tail(shapes: Floats, delta: Floats, floor: Floats) -> Floats:
     return np.asarray(np.logaddexp(certain, _log_integral(shapes, delta, log_integrand)))
 
 
+def _log_upper_tail_by_quantile(shapes: Floats, delta: Floats) -> Floats:
+    """The same for shapes below `LEAST_SHAPE`, as the mean of P(X > Y + δ) over Y's quantiles."""
+    a, b, c, d = np.where(shapes[:2].min(axis=0) < shapes[2:].min(axis=0), shapes[::-1], shapes)
+
+    def log_integrand(u: Floats, rows: Ints) -> Floats:
+        x = special.betaincinv(c[rows, None], d[rows, None], u) + delta[rows, None]
+        return np.asarray(log(special.betaincc(a[rows, None], b[rows, None], np.clip(x, 0, 1))))
+
+    mean, variance = a / (a + b), moments(np.array([a, b, c, d]))[1][0]
+    marks = np.vstack([0 * a, 0 * a + 1, *(mean + k * np.sqrt(variance) for k in (-6, 0, 6))])
+    inner = special.betainc(c, d, np.clip(marks - delta, 0, 1))
+    return log_integral(log_integrand, np.sort(np.vstack([0 * a, inner, 0 * a + 1]).T, axis=1))
+
+
+def log_sides(shapes: Floats, delta: Values) -> tuple[Floats, Floats]:
+    """log P(X − Y < δ) and log P(X − Y > δ), for shapes of any size."""
+    delta = np.clip(np.broadcast_to(delta, shapes.shape[1:]), -_END, _END)
+    # Integrate the smaller tail. That below δ is the tail of Y − X above −δ.
+    upper = moments(shapes)[0] < delta
+    shapes, delta = np.where(upper, shapes, shapes[[2, 3, 0, 1]]), np.where(upper, delta, -delta)
+    small, tiny = np.empty(delta.size), shapes.min(axis=0) < LEAST_SHAPE
+    for start in range(0, delta.size, _CHUNK):
+        rows = np.arange(start, min(start + _CHUNK, delta.size))
+        if (some := rows[tiny[rows]]).size:
+            small[some] = _log_upper_tail_by_quantile(shapes[:, some], delta[some])
+        if (some := rows[~tiny[rows]]).size:
+            small[some] = _log_upper_tail(shapes[:, some], delta[some], np.full(some.size, -np.inf))
+    large = log(-np.expm1(np.minimum(small, 0)))
+    return np.where(upper, large, small), np.where(upper, small, large)
+
+
 def _equally_dense(shapes: Floats, delta: Floats, height: Floats) -> Floats:
     """The point across the mode with the density of δ, or the end of the range if there is none."""
     mean, variances = moments(shapes)
@@ -197,6 +230,22 @@ def _precise_integral(shapes: list[Any], delta: Any, of_x: Callable[[Any, Any], 
     return total * width * (1 - abs(delta)) / mp.exp(precise.log_beta_function(c, d))
 
 
+def _precise_upper_tail(a: Any, b: Any, c: Any, d: Any, x: Any) -> Any:
+    inner = _precise_integral([a, b, c, d], x, lambda p, q: precise.real_beta_cdf(b, a, q, p))
+    return inner + (precise.real_beta_cdf(c, d, -x, 1 + x) if x < 0 else 0)
+
+
+def precise_sides(fractions: tuple[Fraction, ...], delta: Fraction) -> tuple[Any, Any]:
+    """The two probabilities of `log_sides`, to more than 100 digits."""
+    mean, (first, second) = moments(np.array(fractions, dtype=float))
+    a, b, c, d = map(precise.real, fractions[::-1] if first < second else fractions)
+    if mean < float(delta):
+        above = _precise_upper_tail(a, b, c, d, precise.real(delta))
+        return 1 - above, above
+    below = _precise_upper_tail(b, a, d, c, precise.real(-delta))
+    return below, 1 - below
+
+
 def precise_mass_less_dense(fractions: tuple[Fraction, ...], edge: Fraction) -> Any:
     """The mass of `log_mass_less_dense`, to more than 100 digits."""
     first, second = moments(np.array(fractions, dtype=float))[1]
@@ -209,15 +258,11 @@ def precise_mass_less_dense(fractions: tuple[Fraction, ...], edge: Fraction) -> 
         height = _precise_integral(shapes, x, lambda p, q: p ** (a - 1) * q ** (b - 1))
         return precise.context().log(height)
 
-    def upper_tail(a: Any, b: Any, c: Any, d: Any, x: Any) -> Any:
-        inner = _precise_integral([a, b, c, d], x, lambda p, q: precise.real_beta_cdf(b, a, q, p))
-        return inner + (precise.real_beta_cdf(c, d, -x, 1 + x) if x < 0 else 0)
-
     start = np.array([float(edge)])
     other = precise.real(float(_equally_dense(rough, start, log_density(rough, start))[0]))
     if abs(other) < _END:
         height = log_height(delta)
         other = precise.polish(lambda x: (log_height(x) - height) / (x - delta), float(other))
     low, high = sorted((delta, other))
-    upper = upper_tail(a, b, c, d, high) if high < _END else 0
-    return upper + (upper_tail(b, a, d, c, -low) if low > -_END else 0)
+    upper = _precise_upper_tail(a, b, c, d, high) if high < _END else 0
+    return upper + (_precise_upper_tail(b, a, d, c, -low) if low > -_END else 0)

@@ -11,7 +11,14 @@ from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Curve, Model, Regions, SampleSizeLimits
+from exactroc.core.protocols import (
+    Curve,
+    Model,
+    Observed,
+    RegionProbabilities,
+    Regions,
+    SampleSizeLimits,
+)
 from exactroc.core.rule import Rule, RuleByN
 from exactroc.core.statistic import TestStatistic
 from exactroc.numerics import intervals
@@ -22,6 +29,7 @@ from exactroc.ttest.design import Design
 from exactroc.ttest.effects import checked_effect_prior
 from exactroc.ttest.engine.curve import trace
 from exactroc.ttest.engine.fixed import FixedRegions
+from exactroc.ttest.engine.observed import probabilities_given
 from exactroc.ttest.engine.probing import ProbedStatistic, probe
 from exactroc.ttest.engine.regions import declared_statistic, intervals_of
 from exactroc.ttest.engine.sequential.regions import SequentialRegions
@@ -47,6 +55,8 @@ def _relative_cost(rule: Rule) -> float:
 
 @dataclass(frozen=True)
 class TModel(Design, Model[Effect]):
+    discrete = False
+
     def truth(self, theta: Any, name: str = "theta") -> Effect:
         if isinstance(theta, Prior):
             return RandomEffect(checked_effect_prior(name, theta))
@@ -105,6 +115,16 @@ class TModel(Design, Model[Effect]):
         if exact:
             raise ValueError(checks.complaint("exact", exact, "False for a t-test"))
         return largest_rate(regions, float(null[0]), float(null[1]))
+
+    def probabilities_given(
+        self, regions: Any, truth: Effect, data: Observed, *, exact: bool
+    ) -> RegionProbabilities:
+        if not self.known_variance:
+            allowed = "None for a t-test; it serves counts, and z (known_variance=True)"
+            raise ValueError(checks.complaint("observed", data.outcome, allowed))
+        if exact:
+            raise ValueError(checks.complaint("exact", exact, "False for a z-test"))
+        return probabilities_given(regions, truth, data.outcome, 1 / sum(1 / n for n in data.sizes))
 
     def curve(self, statistic: TestStatistic, n: int, truth: Effect, null: Effect) -> Curve:
         sizes = self.sizes(self.checked(n)[None])

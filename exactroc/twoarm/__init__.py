@@ -17,6 +17,7 @@ from exactroc.twoarm.bayes_factor import BayesFactor
 from exactroc.twoarm.ci_rope import CIRope
 from exactroc.twoarm.custom import CustomTest, Statistic
 from exactroc.twoarm.hdi_rope import HDIRope
+from exactroc.twoarm.posterior import Posterior
 from exactroc.twoarm.pvalue import PValue
 
-__all__ = ["BayesFactor", "CIRope", "CustomTest", "HDIRope", "PValue", "Statistic"]
+__all__ = ["BayesFactor", "CIRope", "CustomTest", "HDIRope", "PValue", "Posterior", "Statistic"]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,19 +14,30 @@ from exactroc.core import checks
 from exactroc.core.looks import Looks
 from exactroc.core.marginal import checked_proportion_prior
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Curve, Model, Regions, SampleSizeLimits, TrueParameter
+from exactroc.core.protocols import (
+    Curve,
+    Model,
+    Observed,
+    RegionProbabilities,
+    Regions,
+    SampleSizeLimits,
+    TrueParameter,
+)
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.observed import updated
 from exactroc.numerics.arrays import Ints, Values
 from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
 from exactroc.twoarm.engine.curve import table_curve
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.margin import Band, Margin
+from exactroc.twoarm.engine.observed import remaining
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
 from exactroc.twoarm.engine.size import largest_rate
 from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
 from exactroc.twoarm.engine.truth import (
     Common,
+    DesignPriors,
     Independent,
     Proportions,
     checked_truth,
@@ -127,6 +139,15 @@ class TwoArms(Model[TrueParameter]):
 
     def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
         return largest_rate(regions, null, exact=exact)
+
+    def probabilities_given(
+        self, regions: Any, truth: TrueParameter, data: Observed, *, exact: bool
+    ) -> RegionProbabilities:
+        if isinstance(truth, DesignPriors):
+            first, second = map(partial(updated, exact=exact), truth.prior, *data)
+            truth = DesignPriors((first, second))
+        rest = remaining(regions, data.outcome, Arms(*data.sizes))
+        return rest.exactly_under(truth) if exact else rest.under(truth)
 
     def curve(
         self, statistic: TestStatistic, n: int, truth: TrueParameter, null: TrueParameter

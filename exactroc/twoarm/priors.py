@@ -21,8 +21,8 @@ from exactroc.core import checks
 from exactroc.core.marginal import Marginal, Part, checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.statistic import BOTH, SIDES, UPPER, Evaluated
-from exactroc.numerics import hypergeometric
-from exactroc.numerics.arrays import Bools, Floats, Ints, log_sum
+from exactroc.numerics import difference, hypergeometric
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log_sum
 from exactroc.numerics.precise import Precise, to_common_type
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.statistic import TableStatistic, normal_guess, rounding, z_of_odds
@@ -90,7 +90,7 @@ class Priors:
         """The relabellings that at most turn the posterior round."""
         if len(self.offsets) > 1:
             return self.symmetry & of_counts(arms)
-        ((p, q),) = self._pairs()
+        ((p, q),) = self.pairs()
         return of_posteriors(arms, p.a, p.b, q.a, q.b)
 
     @cached_property
@@ -102,13 +102,13 @@ class Priors:
     def _components(self) -> list[list[Marginal]]:
         return [[Marginal((part,)) for part in arm.parts] for arm in (self.first, self.second)]
 
-    def _pairs(self) -> Iterator[tuple[Part, Part]]:
+    def pairs(self) -> Iterator[tuple[Part, Part]]:
         return product(self.first.parts, self.second.parts)
 
     @cached_property
     def offsets(self) -> list[hypergeometric.Offsets]:
         """The four shapes of each pair of components."""
-        return [(float(p.a), float(p.b), float(q.a), float(q.b)) for p, q in self._pairs()]
+        return [(float(p.a), float(p.b), float(q.a), float(q.b)) for p, q in self.pairs()]
 
     def log_joint(self, arms: Arms, y1: Ints, y2: Ints) -> Floats:
         """log P(the table, and that the arms came from each pair of components), pairs first."""
@@ -141,6 +141,12 @@ class Priors:
         this, other = np.where(even, -math.log(2), mixed)
         return this, other
 
+    def log_sides_of(self, margin: Values, arms: Arms, y1: Ints, y2: Ints) -> Floats:
+        """The log posterior probability that θ1 − θ2 lies below a margin, and above it."""
+        counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
+        sides = [difference.log_sides(counts + np.c_[each].T, margin) for each in self.offsets]
+        return np.asarray(log_sum(sides + self.log_shares(arms, y1, y2)[:, None], axis=0))
+
     @cached_property
     def _log_prior_sides(self) -> list[float]:
         return [float(v[0]) for v in self.log_sides(Arms(0, 0), _NO_DATA, _NO_DATA, UPPER)]
@@ -155,7 +161,7 @@ class Priors:
             return math.prod(
                 to_common_type(_sequence(self.first, y1, n1), _sequence(self.second, y2, n2))
             )
-        for p, q in self._pairs():
+        for p, q in self.pairs():
             sides = hypergeometric.precise_sides(p.a + y1, p.b + n1 - y1, q.a + y2, q.b + n2 - y2)
             factors = _sequence(p, y1, n1), _sequence(q, y2, n2), sides[side == UPPER]
             terms.append(math.prod(to_common_type(*factors)))
@@ -210,27 +216,30 @@ class PosteriorStatistic(TableStatistic):
 class Directional(PosteriorStatistic):
     """θ1 − θ2 on `side` of 0 against the other side: posterior odds over prior odds."""
 
-    def _log_prior_odds(self) -> float:
+    def log_prior_odds(self) -> float:
         this, other = self.priors.log_prior_sides(self.side)
         return this - other
 
+    def precise_prior_odds(self) -> Precise:
+        return _quotient(*(self.priors.precise_prior_sides[s] for s in (self.side, -self.side)))
+
     def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         odds = np.subtract(*self.priors.log_sides(self.arms, y1, y2, self.side))
-        magnitude = np.abs(odds) + abs(self._log_prior_odds())
+        magnitude = np.abs(odds) + abs(self.log_prior_odds())
         magnitude -= self.priors.log_shares(self.arms, y1, y2).min(axis=0)
         error = 2 * rounding(self.arms.total + self.priors.worth, magnitude)
-        return Evaluated(odds - self._log_prior_odds(), error, np.full(y1.size, self.side == UPPER))
+        return Evaluated(odds - self.log_prior_odds(), error, np.full(y1.size, self.side == UPPER))
 
     def precise(self, y1: int, y2: int) -> Precise:
         sides, table = (self.side, -self.side), (y1, y2)
-        prior_odds = _quotient(*(self.priors.precise_prior_sides[side] for side in sides))
+        prior_odds = self.precise_prior_odds()
         if self.balanced(y1, y2):
             return 1 / prior_odds
         odds = _quotient(*(self.priors.precise_sequence(self.arms, *table, side) for side in sides))
         return _quotient(odds, prior_odds)
 
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
-        return self.posterior_guess(totals, side * z_of_odds(score + self._log_prior_odds()))
+        return self.posterior_guess(totals, side * z_of_odds(score + self.log_prior_odds()))
 
 
 @dataclass(frozen=True)

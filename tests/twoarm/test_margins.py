@@ -179,9 +179,7 @@ def test_decisions_follow_the_interval(scale, method, rope, n):
     assert_array_equal(test.decide(tables, n[0]), expected)
     assert_array_equal(er.partition(test, n[0]).decisions, expected)
     found = er.rates(test, n[0], (0.4, 0.3))
-    for name, region in (
-        ("accept", expected == -1),
-    ):
+    for name, region in (("accept", expected == -1),):
         assert getattr(found, name) == pytest.approx(reference.rate(region, 0.4, 0.3), abs=1e-12)
     curve = er.roc(test, n[0], (0.4, 0.3), null=0.3)
     assert np.abs(curve.tpr - found.reject).min() < 1e-12

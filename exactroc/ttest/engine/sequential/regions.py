@@ -52,7 +52,7 @@ class SequentialRegions(RegionsOfT):
         check_look_count(looks)
         ns, rules = design.checked(np.array(looks.ns)), rules_by_look(rule, looks)
         super().__init__(design, ns, intervals_by_row(rules, design, ns))
-        self.looks, self._symmetric = looks, all(map(_is_symmetric, set(rules)))
+        self.looks, self.symmetric = looks, all(map(_is_symmetric, set(rules)))
         self._weights: dict[Resolution, Weights] = {}
 
     @cached_property
@@ -72,7 +72,7 @@ class SequentialRegions(RegionsOfT):
     def weights(self, resolution: Resolution) -> Weights:
         if resolution not in self._weights:
             regions = [position(self.binding(r), self.sizes.df[:, None]) for r in Region]
-            studies = SurvivingStudies(self.sizes, regions, self._symmetric, resolution)
+            studies = SurvivingStudies(self.sizes, regions, self.symmetric, resolution)
             self._weights[resolution] = Weights(
                 self.sizes, follow(studies, self.looks), len(Region)
             )
