@@ -173,6 +173,6 @@ def partition(test: Test, n: Any) -> Partition:
     plan = plan_for(sized, first_size, single=True)
     if isinstance(plan, Looks):
         return Partition(test, n, bind(sized, plan))
-    return Partition(
-        test, echoed(None if isinstance(n, Looks) else n, plan, test), bind(sized, plan), 0
-    )
+    regions = bind(sized, plan)
+    regions.check_has_split()
+    return Partition(test, echoed(None if isinstance(n, Looks) else n, plan, test), regions, 0)

@@ -135,7 +135,8 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
     """
     labels, listed = _labelled(tests)
     model = listed[0].model
-    if any(type(test.model) is not type(model) for test in listed):
+    # Models that read theta in one way can share a table, as Student's and Welch's do.
+    if any(type(test.model).truth is not type(model).truth for test in listed):
         raise ValueError(checks.complaint("tests", tests, "tests on one kind of data"))
     truths = [model.truth(t.items()) if len(t.shape) > 1 else t for t in model.truths(theta)]
     thetas = column(item for truth in truths for item in truth.items())
@@ -150,7 +151,8 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
 
     groups: dict[object, list[int]] = {}
     for index, test in enumerate(listed):
-        groups.setdefault((test.model, test.default_null), []).append(index)
+        null_at = test.default_null, getattr(test.model, "scale", None)
+        groups.setdefault((test.model, null_at), []).append(index)
     blocks = [
         _joined([_rates([listed[i] for i in group], s, truths, null) for s in schedules], axis=1)
         for group in groups.values()

@@ -270,6 +270,9 @@ class Regions(HasProbabilities[TruthT]):
     def split(self, look: int) -> Split:
         """One look's regions. A single fixed n is look 0, and −1 is the last."""
 
+    def check_has_split(self) -> None:
+        """Refuse at once if the regions are not sets of outcomes that a user can name."""
+
     @abstractmethod
     def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
         """A statistic's strength at the edges of RL and of RU, over all looks of a single plan.

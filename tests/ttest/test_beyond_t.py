@@ -166,7 +166,7 @@ def test_detectable_effect(test):
 
 
 def test_a_sweep_gives_each_test_its_own_rates():
-    tests = [WELCH, WELCH.replace(sd_ratio=3), WELCH.retuned(0.01)]
+    tests = [WELCH, WELCH.replace(sd_ratio=3), STUDENT, TOST, ttest.PValue(groups=2)]
     expected = [er.rates(test, n, 0.7).reject for test in tests for n in (5, 30)]
     assert er.sweep(tests, [5, 30], 0.7)["reject"] == close(expected)
 
@@ -245,7 +245,7 @@ def test_raw_intervals_for_pairs_and_for_a_known_sigma():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda test: er.partition(test, 10).reject,
+        lambda test: er.partition(test, 10),
         lambda test: er.roc(test, 10, 0.5),
         lambda test: er.match(test, test, 10),
         lambda test: er.rates(test, er.Looks([5, 10]), 0),

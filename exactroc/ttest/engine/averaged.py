@@ -51,6 +51,9 @@ class AveragedRegions(Regions[Effect]):
     def split(self, look: int) -> Split:
         raise ValueError(self._refusal)
 
+    def check_has_split(self) -> None:
+        raise ValueError(self._refusal)
+
     def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
         if statistic != self.rule.statistic:
             raise ValueError(self._refusal)

@@ -81,6 +81,9 @@ def table_curve(
         sized = statistic.at(n)
         ranks, keys, scores, unsettled = rank_tables(sized, y1, y2, under_truth)
         strength = sized.strength(*arms.table_of(keys), scores)
+        if sized.scores_share_strengths:
+            merged, _, strength, _ = rank_floats(strength)
+            ranks, unsettled = merged[ranks], np.bincount(merged, unsettled) > 0
     else:
         probable = np.maximum(under_null, under_truth) > NEGLIGIBLE
         y1, y2, under_null, under_truth = (

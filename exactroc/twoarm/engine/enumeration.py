@@ -17,6 +17,7 @@ from exactroc.numerics.decimals import as_decimal_fraction
 from exactroc.numerics.hypergeometric import log_pmf
 from exactroc.twoarm.engine.lattice import Arms, hypergeometric_reach, integers, runs
 from exactroc.twoarm.engine.layout import Layout
+from exactroc.twoarm.engine.statistic import TableStatistic
 
 # A rule is not asked about a table that is less likely than this: all of them hold under 1e-13.
 NEGLIGIBLE = 1e-22
@@ -49,6 +50,8 @@ class EnumeratedLayout(Layout):
 
     def zones_of(self, y1: Ints, y2: Ints) -> Ints:
         n1, n2 = self.arms
+        if isinstance(statistic := getattr(self.rule, "statistic", None), TableStatistic):
+            return zone_of_each(self.rule, (y1, y2), n1, above_null=statistic.is_upper(y1, y2))
         return zone_of_each(self.rule, (y1, y2), n1, above_null=y1 * n2 - y2 * n1 > self._null_gap)
 
     def zones(self, rows: range, columns: range, wanted: Bools | None = None) -> Ints:

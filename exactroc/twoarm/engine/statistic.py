@@ -73,6 +73,11 @@ class TableStatistic(TestStatistic):
         return score
 
     @property
+    def scores_share_strengths(self) -> bool:
+        """Whether tables with different scores can have the same strength."""
+        return False
+
+    @property
     def precise_cost(self) -> float:
         """Of `precise` for a table that is not balanced, against that of a z statistic."""
         return 1
@@ -116,6 +121,9 @@ class TableStatistic(TestStatistic):
         if ARMS in self.symmetry:  # the middle of a diagonal belongs to its upper half
             upward |= y1 == y2
         return Evaluated(score, error, upward)
+
+    def is_upper(self, y1: Ints, y2: Ints) -> Bools:
+        return np.asarray(self.scores(y1, y2).upper)
 
     def strengths(self, y1: Ints, y2: Ints) -> Floats:
         return self.strength(y1, y2, self.scores(y1, y2).value)
