@@ -128,6 +128,9 @@ class PowerCurve:
             except ValueError:  # not rational, so the floats decide
                 break
             reached[index] = self._rate(mass).item() >= as_decimal_fraction(self.power)
+        if not self.ns.size and (ns[1:] > ns[:-1]).all():
+            self.ns, self.rates, self.reached = ns, rates, reached
+            return
         self.ns, order = np.unique(np.concatenate([self.ns, ns]), return_index=True)
         self.rates = np.concatenate([self.rates, rates])[order]
         self.reached = np.concatenate([self.reached, reached])[order]

@@ -17,7 +17,9 @@ from exactroc.analysis.plans import (
     single_truth,
 )
 from exactroc.analysis.power_curve import PowerCurve
-from exactroc.analysis.size_search import search, search_schedule
+from exactroc.analysis.rates import rates
+from exactroc.analysis.rising_power import finds_the_only_crossing
+from exactroc.analysis.size_search import LEAST_HORIZON, search, search_schedule
 from exactroc.analysis.study_facts import Facts, critical_region, type_one_error
 from exactroc.core import checks
 from exactroc.core.decision import Decision, checked_decision
@@ -51,10 +53,8 @@ class SampleSize(Result):
     checked_to : int
         At least twice `n`, unless the schedule or the test's size limit ends sooner.
     exhaustive : bool
-        Whether every n up to `checked_to` was evaluated. If not, every n near the crossing was,
-        and a ladder of others.
-    ns, curve : arrays
-        The sample sizes that were evaluated, and their rates.
+        Whether `ns` holds every n up to `checked_to`. If not, it holds those near the crossing, and
+        a ladder of others.
     looks : Looks or None
         The schedule that ends at `n`.
     design : Test or None
@@ -70,10 +70,23 @@ class SampleSize(Result):
     rate: float
     checked_to: int
     exhaustive: bool
-    ns: Ints
-    curve: Floats
     looks: Looks | None
     design: Test | None
+    _tried: tuple[Ints, Floats] | None  # None where power is proved to rise with n
+
+    @cached_property
+    def ns(self) -> Ints:
+        """The sample sizes of `curve`."""
+        if self._tried:
+            return self._tried[0]
+        least = sample_size_limits(self.test).least
+        count = self.checked_to - least + 1 if self.exhaustive else 200
+        return np.union1d(np.linspace(least, self.checked_to, count).round().astype(int), self.n)
+
+    @cached_property
+    def curve(self) -> Floats:
+        """The rate at each of `ns`."""
+        return self._tried[1] if self._tried else rates(self.test, self.ns, self.theta).reject
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the rate against n, with the target and the answer."""
@@ -85,6 +98,14 @@ class SampleSize(Result):
         charts.lines(ax, {label: (self.ns, self.curve)}, "n", name, linewidth=1, **answer)
         return ax
 
+    @property
+    def _how_checked(self) -> str:
+        if not self._tried:
+            return "and beyond: this power rises with n"
+        if not self.exhaustive:
+            return "every n near the crossing, and a ladder"
+        return "every n" if np.diff(self.ns).max(initial=1) == 1 else "every look"
+
     @cached_property
     def _for_a_protocol(self) -> Facts:
         test = self.design or self.test
@@ -95,12 +116,10 @@ class SampleSize(Result):
 
     def _summary(self) -> Summary:
         goal = f"P({self.decision.name.lower()}) ≥ {show(self.power)} at theta = {show(self.theta)}"
-        how = "every n" if np.diff(self.ns).max(initial=1) == 1 else "every look"
-        how = how if self.exhaustive else "every n near the crossing, and a ladder"
         second = self.test.model.second_group_size(self.n)
         n = self.n if second is None else f"{self.n} in group 1, and {second} in group 2"
         facts: dict[str, object] = {"n": n, "rate at n": self.rate, "first": self.first}
-        facts["checked_to"] = f"{self.checked_to} ({how})"
+        facts["checked_to"] = f"{self.checked_to} ({self._how_checked})"
         if self.looks:
             facts["looks"] = self.looks
         facts |= self._for_a_protocol
@@ -199,7 +218,7 @@ def find_sample_size(
     truth = single_truth(checked_test(test).model, theta)
     target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
     wanted = checked_decision("decision", decision, (Decision.REJECT, Decision.ACCEPT))
-    schedule = _schedule_from(looks)
+    schedule, rises = _schedule_from(looks), False
     with status_line() as report:
         curve = PowerCurve(test, truth, target, wanted, schedule, design, report)
         if isinstance(looks, Looks):
@@ -207,13 +226,18 @@ def find_sample_size(
         elif schedule and (design or callable(looks) or looks > 1):
             limits = _limits_under(test, schedule, 1 if callable(looks) else int(looks))
             checked_to, exhaustive = search(curve, limits, max_n)
-        else:
-            curve.schedule = None  # one look is a fixed design
-            checked_to, exhaustive = search(curve, sample_size_limits(test), max_n)
+        else:  # one look is a fixed design
+            curve.schedule, limits = None, sample_size_limits(test)
+            if rises := finds_the_only_crossing(curve, limits, max_n):
+                checked_to = min(max(2 * curve.first_success, LEAST_HORIZON), limits.most)
+                exhaustive = checked_to <= limits.every
+            else:
+                curve = PowerCurve(test, truth, target, wanted, report=report)
+                checked_to, exhaustive = search(curve, limits, max_n)
     n, kept = curve.next_after(curve.last_failure), curve.ns <= checked_to
     ending = schedule(n) if schedule else None
     return SampleSize(
         *(test, truth.items()[0], target, wanted, n, curve.first_success, curve.at(n)),
-        *(checked_to, exhaustive, curve.ns[kept], curve.rates[kept], ending),
-        design(ending) if design and ending else None,
+        *(checked_to, exhaustive, ending, design(ending) if design and ending else None),
+        None if rises else (curve.ns[kept], curve.rates[kept]),
     )

@@ -27,7 +27,7 @@ from exactroc.core.priors import Mixture, Point, Prior
 from exactroc.core.protocols import SampleSizeLimits, Test
 
 # A few lucky n at the very start prove nothing, so always check this far.
-_LEAST_HORIZON = 32
+LEAST_HORIZON = 32
 # A rate that may fall again is followed this far, whatever `max_n` is.
 _FAR = 10**6
 # A fall of this much from one doubling to the next is more than a saw-tooth near its limit.
@@ -121,7 +121,7 @@ class _Search:
     def may_fall_again(self) -> bool:
         """Whether the target, which the largest n so far has reached, may yet be lost."""
         curve, n = self.curve, int(self.curve.ns[-1])
-        if n < _LEAST_HORIZON:
+        if n < LEAST_HORIZON:
             return True
         if self._stops_for_good(curve.decision, float(curve.power)):
             return False
@@ -212,7 +212,7 @@ def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int
     """Fill the curve in. Gives how far it was checked, and whether at every n."""
     if min(max_n, limits.most) < limits.least:
         raise ValueError(checks.complaint("max_n", max_n, f"at least {limits.least}"))
-    searching, least_horizon = _Search.up_to(max_n, curve, limits), _LEAST_HORIZON
+    searching, least_horizon = _Search.up_to(max_n, curve, limits), LEAST_HORIZON
     searching.climb()
     while True:
         failure = curve.last_failure
@@ -246,7 +246,7 @@ def search_schedule(curve: PowerCurve, looks: Looks, max_n: int) -> int:
     bound = "the schedule's last look" if ns.size == len(looks) else f"max_n={max_n:,}"
     searching = _Search(curve, SampleSizeLimits(first, 0, 0, last), last, bound, ladder)
     is_costly = affordable_passes(curve.test, looks) < 100
-    horizon = max(_LEAST_HORIZON, first)
+    horizon = max(LEAST_HORIZON, first)
     while True:
         tried = ns[: np.searchsorted(ns, horizon) + 1]
         curve.evaluate(tried[-1:])

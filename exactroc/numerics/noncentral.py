@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from exactroc.numerics import hermite
-from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log
+from exactroc.numerics.arrays import Bools, Floats, Ints, Values, log, log_sum
 from exactroc.numerics.beta import log_beta_cdf
 from exactroc.numerics.chi import Correction
 from exactroc.numerics.decimals import Proportion
@@ -30,6 +30,9 @@ LARGEST_T, LARGEST_SHIFT = 1e140, 1e120
 _REACH = 9.0
 _AROUND_PEAK = np.array([-8.0, -3.0, 0.0, 3.0, 8.0])
 _FROM_EDGE = np.array([12.0, 40.0])
+# Trapezoidal nodes that spread out, to cover the slow left tail of log S at few degrees of freedom.
+_EVEN = np.arange(-85, 54) * 0.17
+_STRETCHED, _LOG_STRETCH = 4 * np.sinh(_EVEN / 4), np.log(np.cosh(_EVEN / 4))
 # Fisher's expansion of the t quantile over z: a polynomial in z² for each power of 1/ν.
 _FISHER_TERMS = (
     (4, (1, 1)),
@@ -160,6 +163,26 @@ def _series_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     return np.log(np.where(tail > 1e-7 * np.maximum(df, 30), np.minimum(tail, 1), np.nan))
 
 
+def _opposite_log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
+    """E Φ(λ − tS) where t > 0 > λ, as in the far tail of a two-sided test; otherwise NaN.
+
+    In log S the integrand has one peak, no narrower than that of S's own density. So one
+    trapezoidal rule serves both, and their ratio needs no gamma function.
+    """
+    result = np.full(len(t), np.nan)
+    fit = (t > 0) & (t < 1e50) & (shift < 0) & (shift > -1e3) & (df < 1e5)
+    t, df, shift = (v[fit, None] for v in (t, df, shift))
+    pull = -shift * t
+    peak = np.log(2 * df / (pull + np.sqrt(pull * pull + 4 * df * (df + t * t))))
+    around = _STRETCHED / np.sqrt(2 * df)
+    y = np.array([peak + around, around])
+    terms = df * (y - np.expm1(2 * y) / 2)
+    terms[0] += special.log_ndtr(shift - t * np.exp(y[0]))
+    with_tail, alone = log_sum(terms + _LOG_STRETCH)
+    result[fit] = with_tail - alone
+    return result
+
+
 def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     """log P(T > t), for finite t and flat arrays of one length."""
     if np.count_nonzero(df == np.inf):
@@ -167,10 +190,10 @@ def log_tail(t: Floats, df: Floats, shift: Floats) -> Floats:
     if not np.count_nonzero(shift):
         return log_central_tail(t, df)
     # The series has the smaller overhead, and the Gauss–Hermite rule the smaller cost per value.
-    quick = _series_log_tail, hermite.log_tail
-    first, second = quick if len(t) < _FEW else quick[::-1]
+    direct = _series_log_tail, _opposite_log_tail
+    first, *others = (*direct, hermite.log_tail) if len(t) < _FEW else (hermite.log_tail, *direct)
     result = in_batches(first, 4 * BATCH, t, df, shift)
-    for method in (second, _integrated_log_tail):
+    for method in (*others, _integrated_log_tail):
         rest = np.isnan(result)
         if not np.count_nonzero(rest):
             break
