@@ -48,7 +48,7 @@ class PowerCurve:
 
     def _mass(self, n: Any, *, exact: bool = False) -> RegionProbabilities:
         test = self.design(n) if self.design else self.test
-        regions = bind(test, plan_for(test, n))
+        regions = bind(test, plan_for(test, test.own_looks if self.design else n))
         return regions.exactly_under(self.truth) if exact else regions.under(self.truth)
 
     def _rate(self, mass: RegionProbabilities) -> Any:
@@ -103,7 +103,7 @@ class PowerCurve:
         assert self.longest
         looks, mass = self.longest
         stops = by_look(mass, self.decision)
-        if looks.stop_on is not None and self.decision not in looks.stop_on:
+        if self.design or (looks.stop_on is not None and self.decision not in looks.stop_on):
             return None
         # A p-value accepts only at the last look, and so may some tests within a design.
         waits = self.test.own_looks or (stops[-1] and not stops[:-1].any())

@@ -1,4 +1,4 @@
-"""`sample_size`: the n at which a decision becomes likely enough, and stays so."""
+"""The n at which a decision becomes likely enough, and stays so."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from exactroc.analysis.plans import (
 from exactroc.analysis.power_curve import PowerCurve
 from exactroc.analysis.rates import rates
 from exactroc.analysis.rising_power import finds_the_only_crossing
-from exactroc.analysis.size_search import LEAST_HORIZON, search, search_schedule
+from exactroc.analysis.size_search import LEAST_HORIZON, search, search_designs, search_schedule
 from exactroc.analysis.study_facts import Facts, critical_region, type_one_error
 from exactroc.core import checks
 from exactroc.core.decision import Decision, checked_decision
@@ -51,7 +51,8 @@ class SampleSize(Result):
     rate : float
         The rate at `n`.
     checked_to : int
-        At least twice `n`, unless the schedule or the test's size limit ends sooner.
+        At least twice `n`, unless the schedule or the test's size limit ends sooner, or boundaries
+        would be slow to derive that far.
     exhaustive : bool
         Whether `ns` holds every n up to `checked_to`. If not, it holds those near the crossing, and
         a ladder of others.
@@ -155,6 +156,53 @@ def _shortest(test: Test, schedule: Callable[[int], Looks], least: int) -> int:
     return least  # it never does, and the search will show why
 
 
+def _limits_under(test: Test, schedule: Callable[[int], Looks], least: int) -> SampleSizeLimits:
+    """How far a search can go when each n takes a pass over its own schedule."""
+    fixed = sample_size_limits(test)
+    least = _shortest(test, schedule, least * fixed.least)
+    every = min(affordable_passes(test, schedule(max(least, 256))), fixed.every)
+    return SampleSizeLimits(least, every, 0, fixed.most)
+
+
+def find_sample_size(
+    test: Test,
+    theta: Any,
+    power: float,
+    decision: Decision | str,
+    max_n: int,
+    looks: Any,
+    design: Callable[[Looks], Test] | None = None,
+) -> SampleSize:
+    """The work of `sample_size`. `design` makes the test anew for each schedule."""
+    truth = single_truth(checked_test(test).model, theta)
+    target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
+    wanted = checked_decision("decision", decision, (Decision.REJECT, Decision.ACCEPT))
+    schedule, rises = _schedule_from(looks), False
+    with status_line() as report:
+        curve = PowerCurve(test, truth, target, wanted, schedule, design, report)
+        if isinstance(looks, Looks):
+            checked_to, exhaustive = search_schedule(curve, looks, max_n), True
+        elif schedule and (design or callable(looks) or looks > 1):
+            limits = _limits_under(test, schedule, 1 if callable(looks) else int(looks))
+            checked_to, exhaustive = (search_designs if design else search)(curve, limits, max_n)
+        else:  # one look is a fixed design
+            curve.schedule, limits = None, sample_size_limits(test)
+            if rises := finds_the_only_crossing(curve, limits, max_n):
+                checked_to = min(max(2 * curve.first_success, LEAST_HORIZON), limits.most)
+                exhaustive = checked_to <= limits.every
+            else:
+                curve = PowerCurve(test, truth, target, wanted, report=report)
+                checked_to, exhaustive = search(curve, limits, max_n)
+    n, kept = curve.next_after(curve.last_failure), curve.ns <= checked_to
+    ending = schedule(n) if schedule else None
+    made = design(ending) if design and ending else None
+    return SampleSize(
+        *(test, truth.items()[0], target, wanted, n, curve.first_success, curve.at(n)),
+        *(checked_to, exhaustive, made.own_looks if made else ending, made),
+        None if rises else (curve.ns[kept], curve.rates[kept]),
+    )
+
+
 @isolated
 def sample_size(
     test: Test,
@@ -195,49 +243,3 @@ def sample_size(
     (37, 42)
     """
     return find_sample_size(test, theta, power, decision, max_n, looks)
-
-
-def _limits_under(test: Test, schedule: Callable[[int], Looks], least: int) -> SampleSizeLimits:
-    """How far a search can go when each n takes a pass over its own schedule."""
-    fixed = sample_size_limits(test)
-    least = _shortest(test, schedule, least * fixed.least)
-    every = min(affordable_passes(test, schedule(max(least, 256))), fixed.every)
-    return SampleSizeLimits(least, every, 0, fixed.most)
-
-
-def find_sample_size(
-    test: Test,
-    theta: Any,
-    power: float,
-    decision: Decision | str,
-    max_n: int,
-    looks: Any,
-    design: Callable[[Looks], Test] | None = None,
-) -> SampleSize:
-    """`sample_size`, where `design` may make the test anew for each schedule."""
-    truth = single_truth(checked_test(test).model, theta)
-    target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
-    wanted = checked_decision("decision", decision, (Decision.REJECT, Decision.ACCEPT))
-    schedule, rises = _schedule_from(looks), False
-    with status_line() as report:
-        curve = PowerCurve(test, truth, target, wanted, schedule, design, report)
-        if isinstance(looks, Looks):
-            checked_to, exhaustive = search_schedule(curve, looks, max_n), True
-        elif schedule and (design or callable(looks) or looks > 1):
-            limits = _limits_under(test, schedule, 1 if callable(looks) else int(looks))
-            checked_to, exhaustive = search(curve, limits, max_n)
-        else:  # one look is a fixed design
-            curve.schedule, limits = None, sample_size_limits(test)
-            if rises := finds_the_only_crossing(curve, limits, max_n):
-                checked_to = min(max(2 * curve.first_success, LEAST_HORIZON), limits.most)
-                exhaustive = checked_to <= limits.every
-            else:
-                curve = PowerCurve(test, truth, target, wanted, report=report)
-                checked_to, exhaustive = search(curve, limits, max_n)
-    n, kept = curve.next_after(curve.last_failure), curve.ns <= checked_to
-    ending = schedule(n) if schedule else None
-    return SampleSize(
-        *(test, truth.items()[0], target, wanted, n, curve.first_success, curve.at(n)),
-        *(checked_to, exhaustive, ending, design(ending) if design and ending else None),
-        None if rises else (curve.ns[kept], curve.rates[kept]),
-    )

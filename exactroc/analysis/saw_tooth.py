@@ -25,7 +25,7 @@ def _probit(rate: float) -> float:
     return float(special.ndtri(min(max(rate, 1e-12), 1 - 1e-12)))
 
 
-def _crossing(curve: PowerCurve) -> int:
+def find_crossing(curve: PowerCurve) -> int:
     """An n that reaches the target, after one that does not. The probit is nearly linear in √n."""
     low = curve.last_failure
     high, goal = curve.next_after(low), _probit(float(curve.power))
@@ -58,8 +58,8 @@ class _Window:
     centre: int
     least: int
     most: int
-    below: int = 4
-    above: int = 4
+    below: int
+    above: int
 
     @property
     def first(self) -> int:
@@ -123,10 +123,17 @@ def _fill_gaps(curve: PowerCurve, drift: float, first: int, last: int) -> None:
         curve.evaluate((left + right)[gaps] // 2)
 
 
-def examine_crossing(curve: PowerCurve, limits: SampleSizeLimits, horizon: int) -> None:
-    """Try the sizes that could move the answer, around the last failure found so far."""
-    centre = _crossing(curve)
-    window = _Window(curve, centre, limits.least, min(max(horizon, centre + 4), limits.most))
+def examine_crossing(
+    curve: PowerCurve, limits: SampleSizeLimits, horizon: int, width: int = 4
+) -> None:
+    """Try the sizes that could move the answer, around the last failure found so far.
+
+    They include `width` sizes on each side of it.
+    """
+    centre = find_crossing(curve)
+    window = _Window(
+        curve, centre, limits.least, min(max(horizon, centre + width), limits.most), width, width
+    )
     _try_every_n(window, limits.every)
     steps, trend = window.steps, _trend(curve, centre)
     rises, falls = steps[steps > 0], steps[steps < 0]

@@ -18,7 +18,7 @@ import numpy as np
 from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import NEAR_TIE, affordable_passes, sample_size_limits
 from exactroc.analysis.power_curve import PowerCurve
-from exactroc.analysis.saw_tooth import examine_crossing
+from exactroc.analysis.saw_tooth import examine_crossing, find_crossing
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.densities import Beta, LocationScale
@@ -33,6 +33,10 @@ _FAR = 10**6
 # A fall of this much from one doubling to the next is more than a saw-tooth near its limit.
 _FALL = 0.01
 _FEW_EVENTS = 20
+# A schedule is costly if a search can afford fewer passes over it than this.
+_FEW_PASSES = 100
+# Deriving a design's boundaries costs about this many passes.
+_PASSES_PER_DESIGN = 8
 
 
 def _worth(prior: Any) -> float:
@@ -235,6 +239,46 @@ def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int
             least_horizon = 2 * horizon
 
 
+def search_designs(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int, bool]:
+    """`search`, where boundaries are derived at each n.
+
+    That is costly. But such a design keeps within alpha, and needs about as many observations as
+    its test does with one look. So the search starts there.
+    """
+    assert curve.schedule
+    searching = _Search.up_to(max_n, curve, limits)
+    fixed = PowerCurve(curve.test, curve.truth, curve.power, curve.decision, report=curve.report)
+    one_look = _Search.up_to(max(max_n, _FAR), fixed, sample_size_limits(curve.test))
+    one_look.climb()
+    if not fixed.reached[-1]:
+        one_look.refuse()
+    n, ratio = find_crossing(fixed) if fixed.last_failure else 0, 1.05
+    few = limits._replace(every=limits.every // _PASSES_PER_DESIGN)
+    if 2 * n <= max(few.every, 2 * limits.least) or searching.top < limits.least:
+        return search(curve, few._replace(every=max(2 * few.every, LEAST_HORIZON)), max_n)
+    curve.evaluate([min(n, searching.top)])
+    while not curve.reached[-1]:
+        if curve.ns[-1] >= searching.top:
+            searching.refuse()
+        curve.evaluate([min(math.ceil(curve.ns[-1] * ratio), searching.top)])
+        ratio = min(ratio**2, 2)
+    while curve.reached[0] and curve.ns[0] > limits.least:
+        curve.evaluate([max(math.floor(curve.ns[0] / ratio), limits.least)])
+        ratio = min(ratio**2, 2)
+    is_costly = affordable_passes(curve.test, curve.schedule(n)) < _FEW_PASSES
+    failure = 0
+    while curve.last_failure != failure:
+        failure = curve.last_failure
+        horizon = min(2 * (failure + 1), limits.most)
+        if failure >= searching.top:
+            searching.refuse()
+        if not (is_costly and curve.reached[-1]):
+            curve.evaluate([horizon])
+        if curve.last_failure == failure:
+            examine_crossing(curve, limits, horizon, 1 if is_costly else 4)
+    return int(curve.ns[-1]), False
+
+
 def search_schedule(curve: PowerCurve, looks: Looks, max_n: int) -> int:
     """Try each look of a schedule as its last. Gives how far that was checked."""
     ns = np.array([n for n in looks if n <= max_n])
@@ -245,7 +289,7 @@ def search_schedule(curve: PowerCurve, looks: Looks, max_n: int) -> int:
     ladder = np.unique(ns[np.searchsorted(ns, _doublings(first, last))]).tolist()
     bound = "the schedule's last look" if ns.size == len(looks) else f"max_n={max_n:,}"
     searching = _Search(curve, SampleSizeLimits(first, 0, 0, last), last, bound, ladder)
-    is_costly = affordable_passes(curve.test, looks) < 100
+    is_costly = affordable_passes(curve.test, looks) < _FEW_PASSES
     horizon = max(LEAST_HORIZON, first)
     while True:
         tried = ns[: np.searchsorted(ns, horizon) + 1]
