@@ -5,7 +5,6 @@ on both sides, so the trapezoidal rule on a few dozen nodes usually has twelve d
 highest frequencies show that it has not, adaptive quadrature takes over.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeAlias, TypeVar
@@ -21,15 +20,17 @@ Part = TypeVar("Part")
 # function(parts, u, rows) gives the log probability of each part, at u[i, :] in problem rows[i].
 LogProbabilities: TypeAlias = Callable[[Sequence[Part], Floats, Ints], Floats]
 
-_NODE_COUNTS = (56, 168)
+_NODE_COUNTS = (64, 160)
 # A bound on the highest frequencies. The rule's own error is about their square, or at worst,
-# for a sudden step, half of them.
-_TOLERANCE = 1e-9
+# for a sudden step, as large as they are.
+_TOLERANCE = 1e-10
 # Normal deviates: the range of the trapezoidal rule, and the adaptive rule's first panels.
 _RANGE = np.array([-7.5, 7.5])
 _PANELS = np.array([-38.0, -8.0, -3.0, 0.0, 3.0, 8.0, 38.0])
 # An average below this share of the floor has no reliable digit, and is given as 0.
 _LOST = 1e-11
+# A panel needs no more digits than would this share of the whole.
+_SHARE_OF_PANEL = 1e-3
 _AS_IF_INFINITE = 1e30
 _FARTHEST = 500.0  # leaves e^u room to be multiplied
 _LEAST_RATIO = 2.0**-53 - 1  # keeps log1p finite
@@ -89,16 +90,24 @@ class LogVarianceRatio:
         part: Part,
         rows: Ints,
         kinks: Floats,
-        floor: float,
+        floor: Floats,
     ) -> Floats:
-        def log_integrand(u: Floats, among: Ints) -> Floats:
-            (log_probability,) = log_probabilities([part], u, rows[among])
-            return np.asarray(log_probability + self.log_density(u, rows[among]))
-
         breaks = self._rough_quantiles(_PANELS, rows)
         kinks = np.clip(kinks[:, None], breaks[:, :1], breaks[:, -1:])
         breaks = np.sort(np.hstack([breaks, kinks]), axis=1)
-        return np.exp(log_integral(log_integrand, breaks, math.log(floor))) - floor
+        owners = rows.repeat(breaks.shape[1] - 1)
+
+        def log_integrand(u: Floats, panels: Ints) -> Floats:
+            (log_probability,) = log_probabilities([part], u, owners[panels])
+            return np.asarray(log_probability + self.log_density(u, owners[panels]))
+
+        # Each panel is held to its own digits. Against the whole integral, a sudden step far out in
+        # a tail would pass unresolved, and cost 2e-9.
+        panels = np.column_stack([breaks[:, :-1].ravel(), breaks[:, 1:].ravel()])
+        floors = (floor * _SHARE_OF_PANEL).repeat(breaks.shape[1] - 1)
+        integrals = np.exp(log_integral(log_integrand, panels, np.log(floors))) - floors
+        integrals[integrals < _LOST * floors] = 0
+        return np.asarray(integrals.reshape(len(rows), -1).sum(axis=1))
 
     def average(
         self,
@@ -119,7 +128,7 @@ class LogVarianceRatio:
             A u for each row, at which the probabilities are not smooth.
         """
         every = np.arange(self._columns.shape[1])
-        averages, pending = np.empty((len(parts), len(every))), np.ones(len(every), dtype=bool)
+        averages, pending = np.zeros((len(parts), len(every))), np.ones(len(every), dtype=bool)
         if kinks is None:
             kinks, rows = np.zeros(len(every)), every
         else:
@@ -132,8 +141,9 @@ class LogVarianceRatio:
                 averages[:, rows], pending[rows] = found, rough
                 rows = rows[rough]
         if (rows := every[pending]).size:
+            floors = floor + averages[:, rows].sum(axis=0)
             for index, part in enumerate(parts):
                 averages[index, rows] = self._adaptive(
-                    log_probabilities, part, rows, kinks[rows], floor
+                    log_probabilities, part, rows, kinks[rows], floors
                 )
         return np.where(averages > _LOST * floor, np.minimum(averages, 1), 0.0)

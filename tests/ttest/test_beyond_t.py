@@ -90,6 +90,14 @@ def test_the_limits_of_extreme_sd_ratios_are_one_sample_tests():
     assert er.rates(welch, (30, 4), d).reject == pytest.approx(one_sample, rel=1e-8, abs=0)
 
 
+def test_a_sudden_step_far_out_in_a_tail_is_resolved():
+    # Rejections need s₁ so small that group 2 lends its degrees of freedom: once in ten million.
+    test = ttest.PValue(1e-30, alternative="less", groups=2, equal_var=False, sd_ratio=1e-6)
+    found = er.rates(test, (2, 30), 0)
+    assert found.reject > 1e-8
+    assert found.reject + found.accept == close(1, 1e-12)
+
+
 def test_an_sd_ratio_next_to_1_gives_the_noncentral_t():
     n, d = np.array(SIZES)[:, None], er.Cauchy(0.3).truncate(0, math.inf)
     test = ttest.PValue(groups=2)

@@ -8,11 +8,11 @@ import numpy as np
 
 from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import RegionProbabilities, Regions, Split, ThresholdRange
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Floats, Ints
-from exactroc.numerics.quadrature import in_batches
 from exactroc.numerics.variance_ratio import LogVarianceRatio
 from exactroc.ttest.engine.standard_error import ConditionalRegions
 from exactroc.ttest.engine.truth import Effect, FixedEffect
@@ -88,18 +88,20 @@ class _AveragedProbabilities(RegionProbabilities):
         return logs.reshape(len(regions), *u.shape)
 
     def _averages(self, regions: Sequence[Region], batch: Ints) -> Floats:
-        """A column for each region."""
+        """A row for each region."""
         conditional, rows = self._conditional, self._rows[batch]
         average = LogVarianceRatio(conditional.df1[rows], conditional.df2[rows]).average
         given_u = partial(self._log_probabilities, batch)
         if regions == REJECTION:
-            return average(given_u, regions, _TAIL_FLOOR).T
-        return average(given_u, regions, _DIFFERENCE_FLOOR, conditional.kinks(rows)).T
+            return average(given_u, regions, _TAIL_FLOOR)
+        return average(given_u, regions, _DIFFERENCE_FLOOR, conditional.kinks(rows))
 
     def of(self, region: Region) -> Floats:
         if region not in self._found:
             regions = REJECTION if region in REJECTION else (region,)
-            cells = np.arange(len(self._rows))
-            averages = in_batches(partial(self._averages, regions), _CELLS_AT_ONCE, cells)
-            self._found.update(zip(regions, averages.T, strict=True))
+            cells, averages = np.arange(len(self._rows)), np.empty((len(regions), len(self._rows)))
+            for start in tracked(range(0, len(cells), _CELLS_AT_ONCE), "Integrating"):
+                batch = cells[start : start + _CELLS_AT_ONCE]
+                averages[:, batch] = self._averages(regions, batch)
+            self._found.update(zip(regions, averages, strict=True))
         return self._found[region].reshape(*self._shape, 1)
