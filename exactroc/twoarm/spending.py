@@ -11,7 +11,10 @@ from exactroc.engine.spending import MOST_LEVEL
 from exactroc.families.by_look import ByLook
 from exactroc.families.spending import Spending
 from exactroc.numerics.decimals import as_decimal_fraction
+from exactroc.twoarm.engine.layout import check_diagonals
 from exactroc.twoarm.engine.margin import EQUALITY
+from exactroc.twoarm.engine.rates_at_nodes import AlongMargin, OnePair
+from exactroc.twoarm.engine.regions import check_schedule
 from exactroc.twoarm.engine.spending import RunningTables
 from exactroc.twoarm.pvalue import PValue
 
@@ -21,6 +24,8 @@ class TableSpending(Spending[float]):
 
     def __init__(self, test: PValue, looks: Looks) -> None:
         self.test, self.looks, self._margin = test, looks, EQUALITY
+        check_schedule(looks, test.statistic.limits, "looks")
+        self._by_look = [test.statistic.at(n) for n in looks]
 
     @property
     def shares(self) -> Mapping[int, Fraction]:
@@ -34,8 +39,15 @@ class TableSpending(Spending[float]):
         def rule_at(level: float) -> Rule:
             return self.test.retuned(level).decision_rule
 
-        truth = self._margin if theta is None else theta
-        return RunningTables(self.test.statistic, rule_at, self.looks, truth, budgets)
+        nodes = self._null() if theta is None else OnePair(theta)
+        return RunningTables(self.test.statistic, rule_at, self.looks, nodes, budgets)
+
+    def _null(self) -> AlongMargin:
+        last = self._by_look[-1].arms
+        check_diagonals(last.totals, last, self.test.statistic.limits)
+        kept = frozenset.intersection(*(statistic.symmetry for statistic in self._by_look))
+        even = self._margin.is_equality and any(each.swaps_outcomes for each in kept)
+        return AlongMargin(self._margin, last, even=even)
 
     def design(
         self, efficacy: Mapping[int, Sequence[float]], futility: Sequence[float], theta: Any

@@ -1,15 +1,14 @@
 """Error spending on two arms: at each look, the widest tail of a p-value that fits a budget.
 
-Under H0 a rate is a polynomial along the margin, kept as its values at fixed nodes. Its certified
-maximum must fit. Two nominal levels are found that enclose the answer. Then the tables between them
-are put in order of evidence, and bisection finds the first that does not fit.
+Under H0 the largest rate along the margin must fit. Two nominal levels are found that enclose the
+answer. The tables between them are put in order of evidence, and bisection finds the first that
+does not fit.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from itertools import product
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
@@ -21,26 +20,19 @@ from exactroc.core.rule import Rule
 from exactroc.core.statistic import LOWER, UPPER
 from exactroc.engine.spending import LEAST_LEVEL, MOST_LEVEL, RESERVE, Running
 from exactroc.engine.thresholds import is_monotone
-from exactroc.numerics import bernstein
 from exactroc.numerics.arrays import Bools, Floats, Ints
-from exactroc.numerics.decimals import Proportion, short_decimal
-from exactroc.numerics.surface import Block, SegmentSum
-from exactroc.numerics.windows import binomial_window
-from exactroc.twoarm.engine.lattice import Arms, integers
-from exactroc.twoarm.engine.layout import EdgeLayout, check_diagonals, diagonals_of
-from exactroc.twoarm.engine.margin import Margin
-from exactroc.twoarm.engine.regions import check_schedule
-from exactroc.twoarm.engine.statistic import StatisticBySize, checked_arms
+from exactroc.numerics.decimals import short_decimal
+from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.layout import EdgeLayout
+from exactroc.twoarm.engine.rates_at_nodes import Nodes
+from exactroc.twoarm.engine.statistic import StatisticBySize
 from exactroc.twoarm.engine.tiles import (
     TILE,
     Place,
     Tiles,
     carry,
     check_work,
-    counts_of,
     diagonals_of_tiles,
-    null_band,
-    tiles_of,
 )
 
 # The most that the windows and the sums can leave out, however small the budget.
@@ -51,30 +43,26 @@ _TIE = 1e-9
 _FEW_TABLES = 10_000
 
 
-@dataclass(frozen=True)
 class _Tail:
-    """The tables with p ≤ level at one look; or, to accept, those with p > level."""
+    """The tables with p ≤ level at one look; or, if it `accepts`, those with p > level.
 
-    level: float
-    accepts: bool
-    totals: range
-    edges: Ints  # on each diagonal, the first y1 with p > level, and the first after those
+    `edges` has the first y1 with p > level on each diagonal of `totals`, and the first after those.
+    """
 
-    def holds(self, rows: range, columns: range) -> Bools | np.bool_:
-        """Whether it holds each table of a rectangle; one answer, if that is the same for all."""
-        start = diagonals_of(rows, columns).start - self.totals.start
-        first, stop = self.edges[:, start : start + len(rows) + len(columns) - 1]
-        # The rectangle meets each of these diagonals from `least` to `most`.
-        steps = np.arange(first.size)
-        least = rows.start + np.maximum(steps + 1 - len(columns), 0)
-        most = rows.start + np.minimum(steps, len(rows) - 1)
-        if ((most < first) | (least >= stop)).all():
-            return np.bool_(not self.accepts)
-        if ((least >= first) & (most < stop)).all():
-            return np.bool_(self.accepts)
-        first, stop = (sliding_window_view(edge, len(columns)) for edge in (first, stop))
-        y1 = integers(rows)[:, None]
-        return np.asarray(((y1 >= first) & (y1 < stop)) == self.accepts)
+    def __init__(self, level: float, accepts: bool, totals: range, edges: Ints) -> None:
+        self.level, self.accepts, self._first_total = level, accepts, totals.start
+        padded = np.pad(edges.astype(np.int32), [(0, 0), (0, TILE)])
+        self._edges = sliding_window_view(padded, TILE, axis=1)
+
+    def holds(self, place: Place, shape: tuple[int, ...]) -> Bools:
+        """Whether it holds each table of a tile."""
+        (row, column), (height, width) = place, shape
+        start = (row + column) * TILE - self._first_total
+        first, stop = self._edges[:, start : start + height, :width]
+        y1 = np.arange(row * TILE, row * TILE + height, dtype=np.int32)[:, None]
+        return np.asarray(
+            (y1 >= first) & (y1 < stop) if self.accepts else (y1 < first) | (y1 >= stop)
+        )
 
 
 class _Band(NamedTuple):
@@ -99,47 +87,26 @@ class _Band(NamedTuple):
 
 
 class RunningTables(Running[float]):
-    """A bound is a nominal level. The truth is a margin, all of which counts, or one pair."""
+    """A bound is a nominal level, and `rule_at` gives the p-value's rule at one."""
 
     def __init__(
         self,
         statistic: StatisticBySize,
         rule_at: Callable[[float], Rule],
         looks: Looks,
-        truth: Margin | tuple[float, float],
+        nodes: Nodes,
         budgets: Sequence[Fraction],
     ) -> None:
-        check_schedule(looks, statistic.limits, "looks")
-        self._statistic, self._rule_at = statistic, rule_at
-        self._sizes = [checked_arms(n, statistic.ratio, statistic.limits) for n in looks]
+        self._statistic, self._rule_at, self._nodes = statistic, rule_at, nodes
+        self._sizes = [statistic.at(n).arms for n in looks]
         least = min((float(budget) for budget in budgets if budget), default=1.0)
         log_tail = math.log(max(least * RESERVE, _OMITTED) / (8 * len(looks)))
-        self._windows: list[set[Place]] = []
-
-        def one_by_one() -> Iterator[set[Place]]:
-            for arms in self._sizes:
-                self._windows.append(self._window(arms, truth, log_tail))
-                yield self._windows[-1]
-
-        check_work(looks, self._sizes, one_by_one())
-        if isinstance(truth, Margin):
-            self._sum = SegmentSum(truth.nodes(self._sizes[-1].total))
-        else:
-            first, second = (Proportion.of_decimals(np.array([theta])) for theta in truth)
-            self._sum = SegmentSum((first, second))
-        self._spent = self._sum.values.copy()
+        to_check, to_keep = tee(nodes.window(arms, log_tail) for arms in self._sizes)
+        check_work(looks, self._sizes, to_check)
+        self._windows = list(to_keep)
         self._tiles: Tiles = {(0, 0): np.ones((1, 1))}
         self._arms, self._efficacy = Arms(0, 0), LEAST_LEVEL
-
-    def _window(
-        self, arms: Arms, truth: Margin | tuple[float, float], log_tail: float
-    ) -> set[Place]:
-        if isinstance(truth, Margin):
-            check_diagonals(arms.totals, arms, self._statistic.limits)
-            return null_band(arms, integers(arms.totals), log_tail)
-        ends = (binomial_window(n, p, log_tail) for n, p in zip(arms, truth, strict=True))
-        rows, columns = (tiles_of(range(int(first), int(last) + 1)) for first, last in ends)
-        return set(product(rows, columns))
+        self._spent = self._rate([])
 
     def advance(self, look: int) -> None:
         if self._tiles:
@@ -153,13 +120,12 @@ class RunningTables(Running[float]):
         if self._tiles and not (self._accepts(side) and bound >= MOST_LEVEL):
             tail, arrived, self._tiles = self._tail(bound, self._accepts(side)), self._tiles, {}
             for place, share in arrived.items():
-                stopped = tail.holds(*self._counts(place))
-                if not stopped.all():
-                    self._tiles[place] = share * ~stopped if stopped.ndim else share
+                if not (stopped := tail.holds(place, share.shape)).all():
+                    self._tiles[place] = share * ~stopped if stopped.any() else share
 
     def spend(self, side: int, budget: Fraction) -> float:
         accepts, limit = self._accepts(side), float(budget) * (1 - RESERVE) - _OMITTED
-        left = limit - self._largest(self._spent)
+        left = limit - self._nodes.largest(self._spent)
         # The levels of the narrowest and of the widest tail.
         ends = (MOST_LEVEL, self._efficacy) if accepts else (LEAST_LEVEL, MOST_LEVEL)
         if left <= 0:
@@ -175,9 +141,6 @@ class RunningTables(Running[float]):
     def _accepts(self, side: int) -> bool:
         return side in (LOWER, UPPER) and side != self._at_this_look.side
 
-    def _counts(self, place: Place) -> tuple[range, range]:
-        return counts_of(place[0], self._arms.n1), counts_of(place[1], self._arms.n2)
-
     def _tail(self, level: float, accepts: bool) -> _Tail:
         rule, totals = (
             self._rule_at(level).at(self._arms.n1),
@@ -190,31 +153,21 @@ class RunningTables(Running[float]):
     def _within(self, outer: _Tail, inner: _Tail | None = None) -> Iterator[tuple[Place, Floats]]:
         """The shares in a tail, less those in a narrower one."""
         for place, share in self._tiles.items():
-            counts = self._counts(place)
-            chosen = outer.holds(*counts)
+            chosen = outer.holds(place, share.shape)
             if inner and chosen.any():
-                chosen = chosen & ~inner.holds(*counts)
+                chosen &= ~inner.holds(place, share.shape)
             if chosen.any():
-                yield place, share * chosen if chosen.ndim else share
+                yield place, share if chosen.all() else share * chosen
 
     def _rate(self, tiles: Iterable[tuple[Place, Floats]]) -> Floats:
-        """The chance of ending in these tables, at each node."""
-        self._sum.values = np.zeros_like(self._spent)
-        for place, share in tiles:
-            rows, columns = self._counts(place)
-            self._sum.add(Block(self._arms, rows, columns, share[: len(rows), : len(columns)]))
-        return self._sum.values
-
-    @staticmethod
-    def _largest(rate: Floats) -> float:
-        return float(rate[0] if rate.size == 1 else bernstein.maximum_of_values([rate[None]])[0])
+        return self._nodes.rate(self._arms, tiles)
 
     def _widest_level(
         self, start: float, ends: tuple[float, float], accepts: bool, limit: float
     ) -> float:
         """Search from `start`, and add the tail that is found to what has been spent."""
         inner, stride = self._tail(start, accepts), 1.0
-        while self._largest(rate := self._spent + self._rate(self._within(inner))) > limit:
+        while self._nodes.largest(rate := self._spent + self._rate(self._within(inner))) > limit:
             if inner.level == ends[0]:
                 return ends[0]
             inner, stride = self._tail(_towards(inner.level, ends[0], stride), accepts), 2 * stride
@@ -223,11 +176,11 @@ class RunningTables(Running[float]):
             outer = self._tail(_towards(inner.level, ends[1], stride), accepts)
             between = list(self._within(outer, inner))
             wider = rate + self._rate(between)
-            if self._largest(wider) > limit:
+            if self._nodes.largest(wider) > limit:
                 level = self._level_between(inner, outer, between, rate, limit)
                 # The tail that the level really draws is what counts.
                 wider = rate + self._rate(self._within(self._tail(level, accepts), inner))
-                if self._largest(wider) <= limit:
+                if self._nodes.largest(wider) <= limit:
                     self._spent = wider
                     return level
                 break
@@ -260,7 +213,7 @@ class RunningTables(Running[float]):
         while failing - fitting > 1:
             middle = (fitting + failing) // 2
             wider = rate + self._rate(band.take(slice(starts[fitting], starts[middle])).tiles())
-            if self._largest(wider) <= limit:
+            if self._nodes.largest(wider) <= limit:
                 fitting, rate = middle, wider
             else:
                 failing = middle
