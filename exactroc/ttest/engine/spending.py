@@ -22,6 +22,7 @@ from exactroc.ttest.engine.truth import FixedEffect
 
 # A normal density beyond this many standard deviations carries under 1e-16.
 _NORMAL_REACH = 8.3
+_FARTHEST_Z = 37.5  # and beyond this many, under 1e-307
 # A Gauss rule of this many nodes integrates a normal curve over this many of its standard
 # deviations to 1e-13.
 _Z_NODES, _Z_SPAN = 32, 13.0
@@ -36,12 +37,14 @@ class RunningStatistic(Running[float]):
 
     def __init__(self, sizes: Sizes, effect: float) -> None:
         self.sizes, self.effect, self.look = sizes, effect, 0
-        self._spent = {LOWER: 0.0, UPPER: 0.0}
+        self._spent: dict[int, Fraction] = {}
 
     def spend(self, side: int, budget: Fraction) -> float:
-        left = max(float(budget) - self._spent[side], LEAST_LEVEL)
-        self._spent[side] += left
-        if self.look and self.any_left:
+        spent = self._spent.get(side, Fraction(0))
+        left, self._spent[side] = float(budget - spent), max(budget, spent)
+        if left < LEAST_LEVEL:
+            bound = side * math.inf
+        elif self.look and self.any_left:
             bound = self._bound_with_chance(side, left * (1 - RESERVE))
         else:
             bound = self.quantile(side, left)
@@ -105,7 +108,7 @@ class RunningZ(RunningStatistic):
 
     def stop(self, side: int, bound: float) -> None:
         # A side that is spent on is followed all the way out, to keep the digits of a tiny budget.
-        farthest = math.inf if self._spent[side] else _NORMAL_REACH
+        farthest = _FARTHEST_Z if side in self._spent else _NORMAL_REACH
         self._going_on[side] = side * min(side * (bound - self._means[self.look]), farthest)
 
     @property
@@ -117,21 +120,24 @@ class RunningZ(RunningStatistic):
         share = chance / weights.sum()
         if share >= 1:
             return -side * math.inf
-        # The log of the tail is concave, so Newton's method closes in from any x beyond the root.
-        x = min(-special.ndtri(chance), centres.max() - b * special.ndtri(share))
-        step = math.inf
-        while step > 1e-9:  # the error that is left is about its square
+        beyond = -b * special.ndtri(share)
+        low, x = centres.min() + beyond, min(centres.max() + beyond, -special.ndtri(chance))
+        # The log of the tail is concave, so Newton's method closes in from any x above the root.
+        # Where the tail underflows, bisection finds a lower x to start from.
+        high, step = x, math.inf
+        while abs(step) > 1e-9 and high - low > 1e-13:  # Newton's error is the step's square
             distances = (x - centres) / b
             tail = weights @ special.ndtr(-distances)
+            low, high = (x, high) if tail > chance else (low, x)
             slope = weights @ _normal_density(distances) / b
-            step = math.log(chance / tail) * tail / slope if tail else 0.0
-            x -= step
+            step = math.log(chance / tail) * tail / slope if tail and slope else math.inf
+            x = x - step if low - 1e-9 <= x - step <= high + 1e-9 else (low + high) / 2
         return float(self._means[self.look] + side * x)
 
 
 def _normal_density(x: Floats) -> Floats:
-    # The floor keeps clear of subnormal numbers, which are slow.
-    return np.asarray(np.exp(np.maximum(x * x / -2 - LOG_SQRT_2PI, -700)))
+    logs = x * x / -2 - LOG_SQRT_2PI
+    return np.asarray(np.exp(logs, out=np.zeros_like(logs), where=logs > -705))  # no subnormals
 
 
 class RunningT(RunningStatistic):

@@ -60,9 +60,8 @@ class _Tail:
         start = (row + column) * TILE - self._first_total
         first, stop = self._edges[:, start : start + height, :width]
         y1 = np.arange(row * TILE, row * TILE + height, dtype=np.int32)[:, None]
-        return np.asarray(
-            (y1 >= first) & (y1 < stop) if self.accepts else (y1 < first) | (y1 >= stop)
-        )
+        kept = (y1 >= first) & (y1 < stop)
+        return np.asarray(kept if self.accepts else ~kept)
 
 
 class _Band(NamedTuple):
