@@ -148,7 +148,14 @@ def _checked_pvalue(test: Any) -> PValueTest:
 
 def _checked_looks(looks: Any, futility: Any) -> Looks:
     if not isinstance(looks, Looks):
-        return Looks(looks)
+        allowed = "the sample size at each look, such as [50, 100, 150]"
+        # A bare number could be a count of looks, as it is for `sample_size`.
+        if not checks.is_sequence(looks):
+            raise TypeError(checks.complaint("looks", looks, allowed))
+        try:
+            return Looks(looks)
+        except ValueError as problem:
+            raise ValueError(checks.complaint("looks", looks, allowed)) from problem
     if looks.stop_on is not None:
         if Decision.REJECT not in looks.stop_on:
             raise ValueError(checks.complaint("looks", looks, "a schedule that stops to reject"))

@@ -15,6 +15,7 @@ from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import OutcomeLine, Regions, Test, TrueParameter
 from exactroc.core.table import Table, show
+from exactroc.engine.spending import LEAST_LEVEL
 from exactroc.families.pvalue import PValueTest
 from exactroc.numerics.arrays import Floats
 from exactroc.plot.bounds import draw_bounds
@@ -30,6 +31,10 @@ def _chances(regions: Regions[Any], truth: TrueParameter) -> dict[Decision, Floa
     """The chance of each decision, at each look of a schedule or at each of several fixed n."""
     mass = regions.under(truth)
     return {d: np.ravel(sum(map(mass.of, REGIONS_OF[d]))).astype(float) for d in Decision}
+
+
+def _spends_nothing(test: Test) -> bool:
+    return isinstance(test, PValueTest) and test.alpha <= LEAST_LEVEL
 
 
 def _joined(line: OutcomeLine) -> OutcomeLine:
@@ -59,8 +64,8 @@ def _is_plain(line: OutcomeLine) -> bool:
 
 
 def _listed(line: OutcomeLine, decision: Decision) -> str | None:
-    runs = [f"{show(low)}..{show(high)}" for low, high, each in line.runs if each == decision]
-    return ", ".join(runs) or None
+    runs = [(show(low), show(high)) for low, high, each in line.runs if each == decision]
+    return ", ".join(low if low == high else f"{low} to {high}" for low, high in runs) or None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,7 +103,13 @@ class ProtocolTable(Result):
     @cached_property
     def _lines(self) -> list[OutcomeLine]:
         where = self._null.items()[0] if self._null else self.design.model.typical_theta
-        return [_joined(self._regions.split(look).line(where)) for look in range(len(self.looks))]
+        lines = []
+        for look, n in enumerate(self.looks):
+            name, runs = self._regions.split(look).line(where)
+            if _spends_nothing(self.design.at_look(n)):
+                runs = [(low, high, min(d, Decision.UNDECIDED)) for low, high, d in runs]
+            lines.append(_joined(OutcomeLine(name, runs)))
+        return lines
 
     @cached_property
     def _under(self) -> dict[str, dict[Decision, Floats]]:
@@ -120,7 +131,8 @@ class ProtocolTable(Result):
         reject: list[Any]
         accept: list[Any]
         if len(pvalues) == len(tests):
-            reject, accept = [p.alpha for p in pvalues], [p.accept_above for p in pvalues]
+            reject = [None if _spends_nothing(test) else test.alpha for test in pvalues]
+            accept = [test.accept_above for test in pvalues]
         elif self._null:
             alone = _chances(model.bind(self.design.decision_rule, np.array(ns)), self._null)
             reject = [p or None for p in alone[Decision.REJECT].tolist()]

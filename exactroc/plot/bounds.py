@@ -38,5 +38,12 @@ def draw_bounds(
         )
     ax.set(xlabel="n at the look", ylabel=outcome)
     ax.set_xlim(left=0)
-    if all(isinstance(bound, int) for points in bounds.values() for _, bound in points):
+    values = np.array([bound for points in bounds.values() for _, bound in points])
+    if values.dtype.kind == "i":
         ax.locator_params(integer=True)
+    elif values.size:
+        # An early t on few degrees of freedom can be in the thousands, and would flatten the rest.
+        last = max(abs(points[-1][1]) for points in bounds.values())
+        (low, high), reach = ax.get_ylim(), max(12, 4 * last)
+        if max(-low, high) > reach:
+            ax.set_ylim(max(values.min() - 1, -reach), min(values.max() + 1, reach))

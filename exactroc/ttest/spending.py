@@ -40,18 +40,19 @@ class TSpending(Spending[float]):
         p, finite = np.where(t > 0, 0.0, 1.0), np.isfinite(t)
         shift = side * float(self.test.null) * sizes.root_n
         p[finite] = np.exp(log_tail(t[finite], sizes.df[finite], shift[finite]))
-        return list(np.maximum(p, LEAST_LEVEL).tolist())
+        return list(p.tolist())
 
     def design(
         self, efficacy: Mapping[int, Sequence[float]], futility: Sequence[float], theta: Any
     ) -> ByLook:
         test, tails = self.test, {side: self._nominal(side, efficacy[side]) for side in efficacy}
-        levels = [min(sum(both), MOST_LEVEL) for both in zip(*tails.values(), strict=True)]
+        levels = np.clip(np.sum(list(tails.values()), axis=0), LEAST_LEVEL, MOST_LEVEL).tolist()
         changes = [{"alpha": _rounded(level)} for level in levels]
         symmetric = test.upper_share == 0.5 and (test.known_variance or test.null == 0)
         if LOWER in tails and UPPER in tails and not symmetric:
             for change, upper, level in zip(changes, tails[UPPER], levels, strict=True):
-                change["upper_share"] = _rounded(upper / level)
+                if level > LEAST_LEVEL:
+                    change["upper_share"] = _rounded(upper / level)
         if futility:
             (side,) = tails
             for change, p in zip(changes, self._nominal(side, futility), strict=False):

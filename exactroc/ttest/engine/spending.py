@@ -11,7 +11,7 @@ from scipy import special
 from exactroc.core.statistic import LOWER, UPPER
 from exactroc.engine.spending import LEAST_LEVEL, RESERVE, Running
 from exactroc.numerics.arrays import Floats
-from exactroc.numerics.noncentral import LOG_SQRT_2PI, log_tail, upper_quantile
+from exactroc.numerics.noncentral import LARGEST_T, LOG_SQRT_2PI, log_tail, upper_quantile
 from exactroc.numerics.search import rising_root
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.engine.sequential.panels import Panels, divided, fitting, gauss
@@ -145,7 +145,7 @@ class RunningT(RunningStatistic):
 
     def __init__(self, sizes: Sizes, effect: float) -> None:
         super().__init__(sizes, effect)
-        self._survival = CuttableSurvival(sizes, RESOLUTIONS[1])
+        self._survival = CuttableSurvival(sizes, RESOLUTIONS[0])
         self._going_on = {LOWER: -math.inf, UPPER: math.inf}
 
     def advance(self, look: int) -> None:
@@ -190,7 +190,7 @@ class _UpperTails:
         parts = self._parts
         u = self._middle + self._radius * gauss(_PART_TERMS)[0][:, None]
         here = self._here[np.zeros(u.size, dtype=int)]
-        t = statistic(parts.x_at(u).ravel(), here.df)
+        t = np.clip(statistic(parts.x_at(u).ravel(), here.df), -LARGEST_T, LARGEST_T)
         density = FixedEffect(np.array(self._effect)).density(t, here)[:, 0]
         density *= np.sqrt(1 + t * t / here.df)
         values = parts.h_at(u) * density.reshape(u.shape) * parts.slope_at(u) * self._radius
