@@ -9,8 +9,6 @@ Bound = TypeVar("Bound")
 
 # A test's alpha must be positive, so this stands for a look that has nothing to spend.
 LEAST_LEVEL = 1e-300
-# It must be below 1, too.
-MOST_LEVEL = 1 - 1e-11
 # Where floats decide, this share of a budget is held back to cover their error.
 RESERVE = 1e-9
 

@@ -74,6 +74,9 @@ class ByLook(SequentialDesign):
             if test.model != tests[0].model:
                 allowed = f"a test on the same data as {tests[0]}"
                 raise ValueError(checks.complaint("each of tests", test, allowed))
+        if len({getattr(test.model, "scale", None) for test in tests}) > 1:
+            allowed = "all on one scale, the difference or the ratio"
+            raise ValueError(checks.complaint("tests", tests, allowed))
         checks.store(self, tests=tests)
         self._check_theta()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,9 +86,13 @@ class ProtocolTable(Result):
         return self._bind(self.looks)
 
     @cached_property
+    def _accepts_early(self) -> bool:
+        return any(_listed(line, Decision.ACCEPT) for line in self._lines[:-1])
+
+    @cached_property
     def _overruled(self) -> Regions[Any] | None:
         """The design with its early acceptances overruled, if it has any."""
-        if not any(_listed(line, Decision.ACCEPT) for line in self._lines[:-1]):
+        if not self._accepts_early:
             return None
         stop_on = {Decision.REJECT} if self.looks.stop_on is None else self.looks.stop_on
         return self._bind(Looks(self.looks.ns, stop_on=set(stop_on) - {Decision.ACCEPT}))
@@ -200,7 +203,8 @@ class ProtocolTable(Result):
     def draw(self, ax: Axes) -> None:
         series: dict[str, list[tuple[int, float]]] = {}
         for n, line in zip(self.looks.ns, self._lines, strict=True):
-            for name, bound in _bounds(line):
-                if math.isfinite(bound):
-                    series.setdefault(name, []).append((n, bound))
+            for name, bound in _bounds(line) if len(line.runs) > 1 else ():
+                series.setdefault(name, []).append((n, bound))
+        if not self._accepts_early:  # to accept the rest at the end needs no bound
+            series = {name: points for name, points in series.items() if name.startswith("reject")}
         draw_bounds(ax, self.looks.ns, series, self._lines[0].name)

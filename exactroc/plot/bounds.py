@@ -21,7 +21,7 @@ def draw_bounds(
 
     Each marker points into the outcomes that stop the study.
     """
-    for name, points in bounds.items():
+    for name, points in sorted(bounds.items()):
         decision, _, direction = name.partition("_")
         by_n = dict(points)
         joined = len(by_n) == len(points)
@@ -36,7 +36,7 @@ def draw_bounds(
             marker="^" if direction == "at_least" else "v",
             markersize=7 if len(ns) <= MOST_MARKERS else 2,
         )
-    ax.set(xlabel="n at the look", ylabel=outcome)
+    ax.set(xlabel="n at the look", ylabel=f"Bound on {outcome}")
     ax.set_xlim(left=0)
     values = np.array([bound for points in bounds.values() for _, bound in points])
     if values.dtype.kind == "i":

@@ -8,18 +8,23 @@ import numpy as np
 
 from exactroc.core.looks import Looks
 from exactroc.core.statistic import LOWER, UPPER
-from exactroc.engine.spending import LEAST_LEVEL, MOST_LEVEL, Running
+from exactroc.engine.spending import LEAST_LEVEL, Running
 from exactroc.families.by_look import ByLook
 from exactroc.families.spending import Spending, tail_by_tail
 from exactroc.numerics.noncentral import log_tail
 from exactroc.ttest.engine.sequential.regions import check_look_count
 from exactroc.ttest.engine.spending import RunningT, RunningZ
+from exactroc.ttest.model_beyond_t import ModelBeyondT
 from exactroc.ttest.pvalue import PValue
+
+_HIGHEST_LEVEL = 1 - 1e-11  # a test's alpha and accept_above must be below 1
 
 
 class TSpending(Spending[float]):
     def __init__(self, test: PValue, looks: Looks) -> None:
         self.test, self.looks = test, looks
+        if isinstance(test.model, ModelBeyondT):
+            raise ValueError(test.model.refusal)
         check_look_count(looks, "looks")
         self._sizes = test.model.sizes(test.model.checked(np.array(looks.ns)))
 
@@ -46,7 +51,7 @@ class TSpending(Spending[float]):
         self, efficacy: Mapping[int, Sequence[float]], futility: Sequence[float], theta: Any
     ) -> ByLook:
         test, tails = self.test, {side: self._nominal(side, efficacy[side]) for side in efficacy}
-        levels = np.clip(np.sum(list(tails.values()), axis=0), LEAST_LEVEL, MOST_LEVEL).tolist()
+        levels = np.clip(np.sum(list(tails.values()), axis=0), LEAST_LEVEL, _HIGHEST_LEVEL).tolist()
         changes = [{"alpha": _rounded(level)} for level in levels]
         symmetric = test.upper_share == 0.5 and (test.known_variance or test.null == 0)
         if LOWER in tails and UPPER in tails and not symmetric:
@@ -56,7 +61,7 @@ class TSpending(Spending[float]):
         if futility:
             (side,) = tails
             for change, p in zip(changes, self._nominal(side, futility), strict=False):
-                if p < MOST_LEVEL:
+                if p < _HIGHEST_LEVEL:
                     change["accept_above"] = max(_rounded(p), change["alpha"])
         return ByLook(self.looks, [test.replace(**change) for change in changes], theta=theta)
 

@@ -7,15 +7,13 @@ from typing import Any
 from exactroc.core.looks import Looks
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import SIDES
-from exactroc.engine.spending import MOST_LEVEL
 from exactroc.families.by_look import ByLook
 from exactroc.families.spending import Spending
 from exactroc.numerics.decimals import as_decimal_fraction
 from exactroc.twoarm.engine.layout import check_diagonals
-from exactroc.twoarm.engine.margin import EQUALITY
 from exactroc.twoarm.engine.rates_at_nodes import AlongMargin, OnePair
 from exactroc.twoarm.engine.regions import check_schedule
-from exactroc.twoarm.engine.spending import RunningTables
+from exactroc.twoarm.engine.spending import HIGHEST_LEVEL, RunningTables
 from exactroc.twoarm.pvalue import PValue
 
 
@@ -23,7 +21,7 @@ class TableSpending(Spending[float]):
     """A two-sided test has one level for both tails, and spends their sum."""
 
     def __init__(self, test: PValue, looks: Looks) -> None:
-        self.test, self.looks, self._margin = test, looks, EQUALITY
+        self.test, self.looks, self._margin = test, looks, test.margin
         check_schedule(looks, test.statistic.limits, "looks")
         self._by_look = [test.statistic.at(n) for n in looks]
 
@@ -55,6 +53,6 @@ class TableSpending(Spending[float]):
         (levels,) = efficacy.values()
         tests = list(map(self.test.retuned, levels))
         for look, level in enumerate(futility):
-            if level < MOST_LEVEL:
+            if level < HIGHEST_LEVEL:
                 tests[look] = tests[look].replace(accept_above=level)
         return ByLook(self.looks, tests, theta=theta)

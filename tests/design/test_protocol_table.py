@@ -64,6 +64,12 @@ def test_bounds_that_contradict_each_other_are_refused():
         er.Boundaries([10], [2], [3], theta=[0.1, 0.3])
 
 
+def test_tests_on_different_scales_share_no_design():
+    tests = [twoarm.PValue(null=0.5, method="chi2", scale=each) for each in ("ratio", "difference")]
+    with pytest.raises(ValueError, match="on one scale"):
+        er.ByLook([10, 20], tests)
+
+
 def test_t_bounds():
     critical = stats.t.isf([0.0005, 0.0005, 0.025], [38, 78, 118])
     assert PETO.table["reject_at_least"] == pytest.approx(critical)

@@ -136,6 +136,8 @@ def test_a_function_is_a_shape():
             {"looks": er.Looks(NS, stop_on={er.Decision.REJECT}), "futility": "pocock"},
             "also stops to accept",
         ),
+        ({"test": ttest.PValue(groups=2, equal_var=False)}, "depend on more than t"),
+        ({"test": ttest.PValue(groups=2, sd_ratio=2)}, "depend on more than t"),
         ({"test": ttest.PValue(), "looks": [1, 5]}, "whole number from 2"),
         ({"test": ttest.PValue(), "looks": range(2, 20_000)}, "at most 10,000 looks"),
         ({"test": twoarm.PValue(), "looks": [10**5, 10**6]}, "totals"),

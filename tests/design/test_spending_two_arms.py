@@ -63,6 +63,22 @@ def test_futility(method, binding, alternative, ratio, theta):
     check(test, design, (GRID, GRID), budgets("obrien-fleming", NS, 0.05), theta, binding)
 
 
+@pytest.mark.parametrize("method", ["chi2", "barnard"])
+@pytest.mark.parametrize("binding", [False, True])
+@pytest.mark.parametrize(
+    ("settings", "margin", "theta"),
+    [
+        ({"null": -0.2, "alternative": "greater"}, (0.8 * GRID, 0.2 + 0.8 * GRID), (0.6, 0.55)),
+        ({"null": 0.7, "scale": "ratio", "alternative": "less"}, (0.7 * GRID, GRID), (0.2, 0.6)),
+        ({"null": 0.1, "ratio": 1.5}, (0.1 + 0.9 * GRID, 0.9 * GRID), None),
+    ],
+)
+def test_along_a_whole_margin(method, binding, settings, margin, theta):
+    test, tails = twoarm.PValue(method=method, **settings), 1 if theta else 2
+    design = er.alpha_spending(test, NS, futility=theta and "pocock", theta=theta, binding=binding)
+    check(test, design, margin, tails * budgets("obrien-fleming", NS, 0.05 / tails), theta, binding)
+
+
 @pytest.mark.parametrize(("alternative", "ratio"), [("two-sided", 0.6), ("less", 1), ("less", 2)])
 def test_many_tiles(alternative, ratio):
     ns, test = [150, 400, 700], twoarm.PValue(alternative=alternative, ratio=ratio)

@@ -96,7 +96,7 @@ class CountSplit(Split):
 
     def line(self, theta: Any) -> OutcomeLine:
         runs = [(first, stop - 1, region.decision) for first, stop, region in self.runs]
-        return OutcomeLine("successes y", list(runs))
+        return OutcomeLine("y", list(runs))
 
     def disagreement(self, other: CountSplit) -> Counts:
         mine, theirs = (

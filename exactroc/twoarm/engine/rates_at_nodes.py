@@ -14,18 +14,24 @@ from exactroc.numerics.surface import Block, SegmentSum
 from exactroc.numerics.windows import binomial_window, reach
 from exactroc.twoarm.engine.lattice import Arms, integers
 from exactroc.twoarm.engine.margin import Margin
-from exactroc.twoarm.engine.tiles import Place, counts_of, null_band, tiles_of
+from exactroc.twoarm.engine.tiles import TILE, Place, counts_of, null_band
 
 
 class Nodes(ABC):
     """Pairs (θ1, θ2). A rate is the array of its values at them, so rates can be added."""
 
     def __init__(self, theta: tuple[Proportion, Proportion]) -> None:
-        self._sum = SegmentSum(theta)
+        self._theta, self._sum = theta, SegmentSum(theta)
 
-    @abstractmethod
     def window(self, arms: Arms, log_tail: float) -> set[Place]:
-        """The tiles that carry probability."""
+        """The tiles that carry probability at some node."""
+        ends = [
+            binomial_window(n, each.p, log_tail) for n, each in zip(arms, self._theta, strict=True)
+        ]
+        window: set[Place] = set()
+        for top, bottom, left, right in np.unique(np.vstack(ends).T // TILE, axis=0).tolist():
+            window.update(product(range(top, bottom + 1), range(left, right + 1)))
+        return window
 
     @abstractmethod
     def largest(self, rate: Floats) -> float: ...
@@ -43,12 +49,6 @@ class OnePair(Nodes):
     def __init__(self, theta: tuple[float, float]) -> None:
         first, second = (Proportion.of_decimals(np.array([each])) for each in theta)
         super().__init__((first, second))
-        self._theta = theta
-
-    def window(self, arms: Arms, log_tail: float) -> set[Place]:
-        ends = (binomial_window(n, p, log_tail) for n, p in zip(arms, self._theta, strict=True))
-        rows, columns = (tiles_of(range(int(first), int(last) + 1)) for first, last in ends)
-        return set(product(rows, columns))
 
     def largest(self, rate: Floats) -> float:
         return float(rate[0])
@@ -65,6 +65,8 @@ class AlongMargin(Nodes):
         self._margin, self._even = margin, even
 
     def window(self, arms: Arms, log_tail: float) -> set[Place]:
+        if not self._margin.is_equality:
+            return super().window(arms, log_tail)
         totals = arms.totals
         if self._even:
             totals = totals[: math.ceil(arms.total / 2 + reach(arms.total / 4, log_tail)) + 1]

@@ -18,7 +18,7 @@ from scipy import special
 from exactroc.core.looks import Looks
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import LOWER, UPPER
-from exactroc.engine.spending import LEAST_LEVEL, MOST_LEVEL, RESERVE, Running
+from exactroc.engine.spending import LEAST_LEVEL, RESERVE, Running
 from exactroc.engine.thresholds import is_monotone
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import short_decimal
@@ -39,6 +39,8 @@ from exactroc.twoarm.engine.tiles import (
 _OMITTED = 2e-17
 # Scores or p-values that agree this closely are not told apart.
 _TIE = 1e-9
+# Nearer to 1, an unconditional test has many p-values that only mpmath can tell from the level.
+HIGHEST_LEVEL = 1 - 1e-6
 # While a step of the search adds fewer tables than this, the next one is longer.
 _FEW_TABLES = 10_000
 
@@ -116,7 +118,7 @@ class RunningTables(Running[float]):
     def stop(self, side: int, bound: float) -> None:
         if not self._accepts(side):
             self._efficacy = bound
-        if self._tiles and not (self._accepts(side) and bound >= MOST_LEVEL):
+        if self._tiles and not (self._accepts(side) and bound >= HIGHEST_LEVEL):
             tail, arrived, self._tiles = self._tail(bound, self._accepts(side)), self._tiles, {}
             for place, share in arrived.items():
                 if not (stopped := tail.holds(place, share.shape)).all():
@@ -126,7 +128,7 @@ class RunningTables(Running[float]):
         accepts, limit = self._accepts(side), float(budget) * (1 - RESERVE) - _OMITTED
         left = limit - self._nodes.largest(self._spent)
         # The levels of the narrowest and of the widest tail.
-        ends = (MOST_LEVEL, self._efficacy) if accepts else (LEAST_LEVEL, MOST_LEVEL)
+        ends = (HIGHEST_LEVEL, self._efficacy) if accepts else (LEAST_LEVEL, HIGHEST_LEVEL)
         if left <= 0:
             level = ends[0]
         elif not self._tiles:  # no study gets here, so any level will do
@@ -238,4 +240,4 @@ def _short_level(taken: float, left_out: float, inner: float) -> float:
     if direction * (limit - start) <= 0:
         start = limit * (1 - direction * 1e-6)
     level = float(short_decimal(*sorted(map(Fraction, (start, limit)))))
-    return min(max(level, LEAST_LEVEL), MOST_LEVEL)
+    return min(max(level, LEAST_LEVEL), HIGHEST_LEVEL)
