@@ -16,6 +16,7 @@ from exactroc.binomial.engine.size import largest_rate
 from exactroc.binomial.engine.truth import CountTruth, PriorTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
 from exactroc.core import checks
+from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import (
     Curve,
@@ -28,10 +29,10 @@ from exactroc.core.protocols import (
 )
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.errors import Range
 from exactroc.engine.observed import updated
 from exactroc.engine.thresholds import is_monotone
 from exactroc.numerics.arrays import Ints, Values
-from exactroc.numerics.decimals import Number
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,10 @@ class CountModel(Model[CountTruth]):
     ) -> HasProbabilities[CountTruth] | None:
         return SearchedRegions(rules, which, n) if all_monotone(rules) else None
 
-    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
-        return largest_rate(regions, null, exact=exact)
+    def size(
+        self, regions: Any, null: Range, decision: Decision = Decision.REJECT, *, exact: bool
+    ) -> NDArray[Any]:
+        return largest_rate(regions, null, decision, exact=exact)
 
     def probabilities_given(
         self, regions: Any, truth: CountTruth, data: Observed, *, exact: bool

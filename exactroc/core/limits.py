@@ -33,6 +33,9 @@ MAX_TILE_PRODUCTS = 10**6  # over all looks
 MAX_EXACT_ARM = 300
 MAX_PREDICTED_ARM = 3000  # the final arms of `Predictive`
 MAX_DIAGONALS_TO_RETUNE = 3 * 10**6  # over all looks, at the cost of Fisher's test
+MAX_TOTAL_FOR_SIZE = 500_000  # n1 + n2, along a margin
+MAX_ARM_FOR_SIZE_OVER_BAND = 100_000  # √(n1·n2), where the rate may peak anywhere in a ROPE
+MAX_TILES_FOR_SIZE = 200_000  # at a fixed n
 MAX_TIES_SETTLED = 200_000  # in an ROC curve, at the cost of comparing two z statistics
 
 

@@ -394,8 +394,24 @@ class Model(ABC, Generic[TruthT]):
         return None
 
     @abstractmethod
-    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
-        """The largest rejection rate over H0, in the plan's shape, or a ValueError."""
+    def size(
+        self,
+        regions: Any,
+        null: tuple[Number, Number],
+        decision: Decision = Decision.REJECT,
+        *,
+        exact: bool,
+    ) -> NDArray[Any]:
+        """The largest rate of rejecting in H0, or of accepting outside it, or a ValueError.
+
+        It has the plan's shape.
+        """
+
+    def worst_case(
+        self, regions: Any, null: tuple[Number, Number], decision: Decision
+    ) -> tuple[float, Any]:
+        """The size of one plan, and the theta where it lies if a rate there is much cheaper."""
+        return float(self.size(regions, null, decision, exact=False)), None
 
     @abstractmethod
     def probabilities_given(

@@ -10,6 +10,7 @@ cell is ruled out when it misses the region, when its coefficients are no higher
 or fall throughout along an axis.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -80,12 +81,15 @@ class BinomialBasis:
         return self._blocks[counts]
 
 
-class _Sum:
+class _Sum(ABC):
     """A sum over blocks, which come look by look."""
 
     def __init__(self, theta: tuple[Proportion, Proportion]) -> None:
         self._theta, self._sizes = theta, (0, 0)
         self._bases: list[BinomialBasis] = []
+
+    @abstractmethod
+    def add(self, block: Block) -> None: ...
 
     def _factors(self, block: Block) -> Iterator[tuple[slice, Floats]]:
         if block.sizes != self._sizes:
@@ -194,7 +198,10 @@ class _Search:
             cells = self._open(pending.pop())
             self.splits += len(cells.starts)
             if self.splits > _MOST_SPLITS:
-                raise OverflowError("the maximum is a ridge too flat to enclose")
+                raise ValueError(
+                    "the size of this test cannot be certified: its rate is too flat around its"
+                    " maximum. Use rates() at the values that matter"
+                )
             # Halving only across a ridge keeps the number of cells along it from doubling.
             bends = [
                 np.abs(np.diff(cells.coefficients, 2, axis)).max(axis=(1, 2)) for axis in (1, 2)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
-from exactroc.core.decision import REJECTION, Region
+from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import (
@@ -21,9 +21,9 @@ from exactroc.core.protocols import (
 )
 from exactroc.core.rule import Rule, RuleByN
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.errors import Range
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints, Values
-from exactroc.numerics.decimals import Number
 from exactroc.ttest import sampler
 from exactroc.ttest.design import Design
 from exactroc.ttest.effects import checked_effect_prior
@@ -111,10 +111,12 @@ class TModel(Design, Model[Effect]):
     def bind_looks(self, rule: Rule, looks: Looks) -> Regions[Effect]:
         return SequentialRegions(rule, self, looks)
 
-    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> Floats:
+    def size(
+        self, regions: Any, null: Range, decision: Decision = Decision.REJECT, *, exact: bool
+    ) -> Floats:
         if exact:
             raise ValueError(checks.complaint("exact", exact, "False for a t-test"))
-        return largest_rate(regions, float(null[0]), float(null[1]))
+        return largest_rate(regions, null, decision)
 
     def probabilities_given(
         self, regions: Any, truth: Effect, data: Observed, *, exact: bool

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
+from exactroc.core.decision import Decision, Region
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import Curve, Regions, SampleSizeLimits
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.errors import Range
 from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Floats, Ints, Values
-from exactroc.numerics.decimals import Number
 from exactroc.ttest import sampler
 from exactroc.ttest.engine.averaged import AveragedRegions
 from exactroc.ttest.engine.standard_error import (
@@ -75,13 +76,21 @@ class ModelBeyondT(TModel):
     def curve(self, statistic: TestStatistic, n: int, truth: Effect, null: Effect) -> Curve:
         raise ValueError(self.refusal)
 
-    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> Floats:
+    def size(
+        self, regions: Any, null: Range, decision: Decision = Decision.REJECT, *, exact: bool
+    ) -> Floats:
         if exact:
             raise ValueError(checks.complaint("exact", exact, "False for a t-test"))
-        # The chance of rejecting rises on both sides of a ROPE's middle.
-        ends = {float(end) for end in null if math.isfinite(end)}
-        logs = [regions.under(FixedEffect(np.array(end))).log_reject() for end in ends]
-        return np.asarray(np.exp(np.max(logs, axis=0)))
+        # Away from the null's middle, rejecting grows likelier and accepting less likely.
+        ends = [FixedEffect(np.array(float(end))) for end in set(null) if math.isfinite(end)]
+        if decision == Decision.REJECT:
+            logs = [regions.under(end).log_reject() for end in ends]
+            return np.asarray(np.exp(np.max(logs, axis=0)))
+        if null[0] == null[1] and not regions.rule.statistic.symmetric:
+            allowed = f"'reject' for {self.description} with tails of unequal shares"
+            raise ValueError(checks.complaint("decision", decision, allowed))
+        rates = [regions.under(end).of(Region.ACCEPT)[..., 0] for end in ends]
+        return np.asarray(np.max([np.zeros(regions.row.shape), *rates], axis=0))
 
     @property
     def true_sds(self) -> tuple[float, float]:

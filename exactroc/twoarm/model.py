@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
+from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.core.marginal import checked_proportion_prior
 from exactroc.core.priors import Prior
@@ -25,12 +26,14 @@ from exactroc.core.protocols import (
 )
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
+from exactroc.engine.errors import Range, ranges_of_error
 from exactroc.engine.observed import updated
 from exactroc.numerics.arrays import Ints, Values
 from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
+from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.curve import table_curve
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.margin import Band, Margin
+from exactroc.twoarm.engine.margin import SCALES, Band, Margin
 from exactroc.twoarm.engine.observed import remaining
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
 from exactroc.twoarm.engine.size import largest_rate
@@ -137,8 +140,26 @@ class TwoArms(Model[TrueParameter]):
     def bind_looks(self, rule: Rule, looks: Looks) -> Regions[TrueParameter]:
         return sequential_regions(rule, self.ratio, looks)
 
-    def size(self, regions: Any, null: tuple[Number, Number], *, exact: bool) -> NDArray[Any]:
-        return largest_rate(regions, null, exact=exact)
+    def size(
+        self, regions: Any, null: Range, decision: Decision = Decision.REJECT, *, exact: bool
+    ) -> NDArray[Any]:
+        bands = self._bands_of_error(null, decision)
+        if not exact:
+            sizes: list[Any] = [largest_rate(s, bands, decision).height for s in regions.studies]
+        elif decision == Decision.REJECT and null[0] == null[1] == SCALES[self.scale][1]:
+            sizes = list(map(rational.size, regions.studies))
+        else:
+            raise ValueError("a size over this null is found in floats only")
+        return np.asarray(np.array(sizes, dtype=object if exact else float)[regions.which])
+
+    def worst_case(self, regions: Any, null: Range, decision: Decision) -> tuple[float, Any]:
+        return largest_rate(regions.studies[0], self._bands_of_error(null, decision), decision)
+
+    def _bands_of_error(self, null: Range, decision: Decision) -> list[Band]:
+        least, _, most = SCALES[self.scale]
+        return [
+            Band.of(self.scale, ends) for ends in ranges_of_error(null, decision, (least, most))
+        ]
 
     def probabilities_given(
         self, regions: Any, truth: TrueParameter, data: Observed, *, exact: bool

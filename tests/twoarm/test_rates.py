@@ -9,7 +9,7 @@ from scipy import stats
 
 import exactroc as er
 from exactroc import Beta, Mixture, Point
-from exactroc.twoarm import BayesFactor, CIRope, HDIRope, PValue
+from exactroc.twoarm import BayesFactor, CIRope, PValue
 from tests.twoarm import reference
 from tests.twoarm.cases import POINT_NULLS, ROBUST, TESTS
 
@@ -145,14 +145,3 @@ def test_unconditional_regions_end_where_the_p_value_passes_alpha(method):
     y1 = np.argmax(decisions[::-1] != 1, axis=0)[:380]
     kept = np.c_[400 - y1, np.arange(380)]
     assert test.pvalue(kept + np.array([1, 0]), 400).max() <= 0.05 < test.pvalue(kept, 400).min()
-
-
-@pytest.mark.parametrize("n", [20, er.Looks([10, 20])])
-@pytest.mark.parametrize(
-    "test", [CIRope((-0.1, 0.1)), HDIRope((-0.1, 0.1)), BayesFactor(null=(-1, 0))], ids=repr
-)
-def test_size_refuses_a_null_that_its_bound_does_not_cover(test, n):
-    with pytest.raises(ValueError, match="cannot be certified"):
-        er.size(test, n)
-    with pytest.raises(ValueError, match="cannot be certified"):
-        er.calibrate(test, n, fpr=0.05)

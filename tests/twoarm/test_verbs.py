@@ -230,7 +230,7 @@ def test_sweep():
     for label, n, theta, reject, fpr in zip(*columns, strict=True):
         assert reject == pytest.approx(er.rates(tests[label], n, theta).reject)
         if label == "rope":  # it holds no common proportion
-            assert fpr is None
+            assert fpr == pytest.approx(er.size(tests[label], n))
         else:
             mean = 0.45 if label == "p" else 0.4
             assert fpr == pytest.approx(er.rates(tests[label], n, (mean, mean)).reject)

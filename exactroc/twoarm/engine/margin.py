@@ -1,7 +1,6 @@
 """The pairs (θ1, θ2) with one difference or one ratio, and the bands between two such margins."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -107,13 +106,6 @@ class Band(NamedTuple):
     @property
     def is_line(self) -> bool:
         return self.low is not None and self.low == self.high
-
-    def outside(self) -> Iterator["Band"]:
-        """The closure of the rest of the square."""
-        if self.low:
-            yield Band(None, self.low)
-        if self.high:
-            yield Band(self.high, None)
 
     def meets(self, theta1: tuple[Values, Values], theta2: tuple[Values, Values]) -> Bools:
         """Whether it meets each rectangle, given by the least and greatest θ1 and θ2."""

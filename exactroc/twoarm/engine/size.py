@@ -1,73 +1,166 @@
-"""The largest rejection rate over a null for two proportions."""
+"""The largest rate of an error, over a margin or a band of the square of (θ1, θ2)."""
 
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
+from exactroc.core import checks, limits
+from exactroc.core.decision import Decision
+from exactroc.core.progress import status_line
 from exactroc.engine import zones
-from exactroc.numerics import bernstein
-from exactroc.numerics.decimals import Number
-from exactroc.numerics.windows import reach
-from exactroc.twoarm.engine import rational
+from exactroc.numerics import bernstein, surface
+from exactroc.numerics.arrays import Bools, Floats
+from exactroc.numerics.bernstein import Peak
+from exactroc.numerics.surface import Block, SegmentSum, SquareSum
+from exactroc.numerics.windows import binomial_window
+from exactroc.twoarm.engine.common_size import over_common_proportions
 from exactroc.twoarm.engine.layout import EdgeLayout, Layout
-from exactroc.twoarm.engine.margin import EQUALITY
-from exactroc.twoarm.engine.regions import StudyRegions
+from exactroc.twoarm.engine.margin import Band, Margin
 from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.study import Study
-from exactroc.twoarm.region_size import region_size
+from exactroc.twoarm.engine.tiles import TILE, Place, counts_of
 
-_REJECTING = [zones.REJECT_LOWER, zones.REJECT_UPPER]
-
-
-def _at_fixed_n(layout: Layout) -> float:
-    if isinstance(layout, EdgeLayout):
-        coefficients = region_size(layout.arms, EQUALITY).terms(layout.edges())
-        return math.exp(bernstein.log_maximum(coefficients[None])[0])
-    rejected = layout.mass_by_total(layout.arms.totals)[_REJECTING].sum(axis=0)
-    return float(bernstein.maximum([rejected[None]])[0])
+_height = attrgetter("height")
 
 
-def _is_even(study: SequentialStudy) -> bool:
-    """Whether a common proportion and its complement give the same rejection rate."""
-    layouts = [layout for layout in study.layouts if isinstance(layout, EdgeLayout)]
-    if len(layouts) < len(study.layouts):
+def largest_rate(study: Study, bands: Sequence[Band], decision: Decision) -> Peak:
+    """Over the union of the bands. Its place is a pair (θ1, θ2)."""
+    chosen = np.asarray(int(decision) == zones.DECISIONS)
+    if not bands:
+        return Peak(0.0, None)
+    if not bands[0].is_line and all(_peaks_on_margin(study, chosen, band) for band in bands):
+        bands = [Band(margin, margin) for band in bands for margin in band.margins]
+    if all(band.is_line and band.margins[0].is_equality for band in bands):
+        peak = over_common_proportions(study, chosen)
+    else:
+        peak = _over_bands(study, chosen, bands)
+    return peak._replace(height=min(peak.height, 1.0))
+
+
+def _is_corner(layout: EdgeLayout, chosen: Bools, *, upper: bool) -> bool:
+    """Whether the chosen zones hold every table above and left of one of theirs, or the reverse.
+
+    Above is a larger y1, and left a smaller y2.
+    """
+    edges = layout.edges()
+    starts, stops = edges[:-1][chosen], edges[1:][chosen]
+    count = (stops - starts).sum(axis=0)
+    edge = edges[-1] - count if upper else edges[0] + count
+    at_one_end = (starts == stops) | (starts >= edge if upper else stops <= edge)
+    return bool(at_one_end.all() and np.isin(np.diff(edge), (0, 1)).all())
+
+
+def _peaks_on_margin(study: Study, chosen: Bools, band: Band) -> bool:
+    """Whether the band has one margin, and the rate only rises toward it.
+
+    It does if turning a failure in one arm, or a success in the other, never loses the decision.
+    """
+    if len(band.margins) != 1:
         return False
-    widths = [np.diff(layout.edges(), axis=0) for layout in layouts]
-    if all(np.array_equal(each, each[::-1, ::-1]) for each in widths):
-        return True
-    equal_arms = all(layout.arms.n1 == layout.arms.n2 for layout in layouts)
-    return equal_arms and all(np.array_equal(each, each[:, ::-1]) for each in widths)
-
-
-def _under_looks(study: SequentialStudy) -> float:
-    totals = [layout.arms.totals for layout in study.layouts]
-    study.null_bands(totals)  # refuses too much work before any edge is found
-    if even := _is_even(study):
-        totals = [t[: len(t) // 2 + 2 + int(reach(len(t) / 4, study.log_tail))] for t in totals]
-    rejected = [m[_REJECTING].sum(axis=0) for m in study.mass_by_total(totals, set(_REJECTING))]
-    if even:  # the upper half, which was left short, mirrors the lower
-        rejected = [np.maximum(each, each[::-1]) for each in rejected]
-    return float(bernstein.maximum([each[None] for each in rejected])[0])
-
-
-def _over_common_proportions(study: Study) -> float:
-    return min(
-        _under_looks(study)
-        if isinstance(study, SequentialStudy)
-        else _at_fixed_n(study.layouts[0]),
-        1.0,
+    upper = band.low is None
+    return all(
+        isinstance(layout, EdgeLayout)
+        and _is_corner(layout, stops & chosen, upper=upper)
+        and (layout is study.layouts[-1] or _is_corner(layout, stops & ~chosen, upper=not upper))
+        for layout, stops in zip(study.layouts, study.stops, strict=True)
     )
 
 
-def largest_rate(
-    regions: StudyRegions, null: tuple[Number, Number], *, exact: bool
-) -> NDArray[Any]:
-    if null != (0, 0):
-        raise ValueError(
-            "test must be one with H0: θ1 = θ2, since the maximum over a ROPE or a directional null"
-            " cannot be certified (rates gives the false positive rate at any theta in it)"
-        )
-    sizes = list(map(rational.size if exact else _over_common_proportions, regions.studies))
-    return np.asarray(np.array(sizes, dtype=object if exact else float)[regions.which])
+def _meets(
+    bands: Sequence[Band], theta1: tuple[Floats, Floats], theta2: tuple[Floats, Floats]
+) -> Bools:
+    return np.asarray(np.logical_or.reduce([band.meets(theta1, theta2) for band in bands]))
+
+
+def _proportions_by_tile(n: int, log_tail: float) -> tuple[Floats, Floats]:
+    """The least and greatest proportion under which each tile's counts carry probability."""
+    steps = math.ceil(16 * math.sqrt(n))
+    theta = bernstein.at_angles(np.arange(steps + 1), steps).p
+    first, last = binomial_window(n, theta, log_tail)
+    starts = np.arange(0, n + 1, TILE)
+    below, beyond = np.searchsorted(last, starts) - 1, np.searchsorted(first, starts + TILE)
+    return theta[np.maximum(below, 0)], theta[np.minimum(beyond, steps)]
+
+
+def _probable_tiles(layout: Layout, bands: Sequence[Band], log_tail: float) -> Bools:
+    (low, high), second = (_proportions_by_tile(n, log_tail) for n in layout.arms)
+    return _meets(bands, (low[:, None], high[:, None]), second)
+
+
+def _tiles_in_zones(layout: EdgeLayout, chosen: Bools, shape: tuple[int, ...]) -> Bools:
+    """The tiles that the chosen zones may reach."""
+    starts, stops = layout.runs(chosen.tolist(), layout.arms.totals)
+    rows, columns = np.indices(shape, sparse=True)
+    firsts = np.arange(0, starts.shape[1], TILE)
+    reached = np.zeros(shape, dtype=bool)
+    for start, stop in zip(starts, stops, strict=True):
+        some = start < stop
+        least = np.minimum.reduceat(np.where(some, start // TILE, shape[0]), firsts)
+        most = np.maximum.reduceat(np.where(some, (stop - 1) // TILE, -1), firsts)
+        for step in (0, 1):  # a tile's diagonals span two tiles' width
+            which = np.minimum(rows + columns + step, firsts.size - 1)
+            reached |= (least[which] <= rows) & (rows <= most[which])
+    return reached
+
+
+def _places(tiles: Bools) -> set[Place]:
+    rows, columns = np.nonzero(tiles)
+    return set(zip(rows.tolist(), columns.tolist(), strict=True))
+
+
+def _blocks(study: Study, chosen: Bools, bands: Sequence[Band]) -> Iterator[Block]:
+    """The share of the paths to each table that end there with the decision, near the bands."""
+    last = study.layouts[-1]
+    last.check_reach(last.arms.totals)
+    if last.arms.total > limits.MAX_TOTAL_FOR_SIZE:
+        _refuse(study, f"{limits.MAX_TOTAL_FOR_SIZE:,} trials in all")
+    probable = [_probable_tiles(layout, bands, study.log_tail) for layout in study.layouts]
+    study.check_asked(
+        min(int(tiles.sum()) * TILE**2, layout.arms.tables)
+        for tiles, layout in zip(probable, study.layouts, strict=True)
+    )
+    if isinstance(study, SequentialStudy):
+        for look, rows, columns, zone, share in study.walk(list(map(_places, probable))):
+            if chosen[zone]:
+                yield Block(study.layouts[look].arms, rows, columns, share)
+        return
+    (tiles,) = probable
+    if isinstance(last, EdgeLayout):
+        tiles &= _tiles_in_zones(last, chosen, tiles.shape)
+    if tiles.sum() > limits.MAX_TILES_FOR_SIZE:
+        _refuse(study, f"{limits.MAX_TILES_FOR_SIZE * TILE**2:.1g} probable tables")
+    for row, column in np.argwhere(tiles).tolist():
+        rows, columns = counts_of(row, last.arms.n1), counts_of(column, last.arms.n2)
+        if (taken := chosen.take(last.zones(rows, columns))).any():
+            yield Block(last.arms, rows, columns, taken.astype(float))
+
+
+def _refuse(study: Study, most: str) -> None:
+    allowed = f"small enough for at most {most}, to bound a rate over this null"
+    raise ValueError(checks.complaint("n", study.arms.n1, allowed))
+
+
+def _peak_along(margin: Margin, total: SegmentSum) -> Peak:
+    height, position = bernstein.peak([total.values])
+    return Peak(height, tuple(float(theta.p) for theta in margin.at(position)))
+
+
+def _over_bands(study: Study, chosen: Bools, bands: Sequence[Band]) -> Peak:
+    arms, has_inside = study.arms, not all(band.is_line for band in bands)
+    if has_inside and math.prod(arms) > limits.MAX_ARM_FOR_SIZE_OVER_BAND**2:
+        _refuse(study, f"{limits.MAX_ARM_FOR_SIZE_OVER_BAND:,} an arm")
+    along = {m: SegmentSum(m.nodes(arms.total)) for band in bands for m in band.margins}
+    inside = [SquareSum(*arms)] if has_inside else []
+    with status_line() as show:
+        for block in _blocks(study, chosen, bands):
+            show(f"Bounding the rate over the null: n = {block.sizes[0]:,}, y1 = {block.rows[0]:,}")
+            for total in (*along.values(), *inside):
+                total.add(block)
+    peaks = [_peak_along(*each) for each in along.items()]
+    on_margins = max(peaks, key=_height, default=Peak(0.0, None))
+    if not inside:
+        return on_margins
+    return surface.maximum_inside(inside[0].values, partial(_meets, bands), on_margins)
