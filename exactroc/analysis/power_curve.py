@@ -9,14 +9,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactroc.analysis.plans import NEAR_TIE, bind, by_look, null_share, plan_for, total
+from exactroc.analysis.plans import (
+    NEAR_TIE,
+    bind,
+    by_look,
+    null_share,
+    plan_for,
+    sample_size_limits,
+    total,
+)
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import RegionProbabilities, Test, TrueParameter
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
-_BATCH = 1 << 15
+_BATCH, _COSTLY_BATCH = 1 << 15, 16
 
 
 class Pass(NamedTuple):
@@ -71,10 +79,20 @@ class PowerCurve:
             self.record(ns, np.array(rates))
             return
         # A costly test is asked for fewer sizes at once, so that progress shows.
-        step = _BATCH if ns.size > 10**4 else 256
-        for start in range(0, ns.size, step):
-            self._report(int(ns[start]))
-            self.record(batch := ns[start : start + step], self._rate(self._mass(batch)))
+        is_quick = ns.size <= _COSTLY_BATCH or sample_size_limits(self.test).quick >= 4096
+        step = _BATCH if is_quick else _COSTLY_BATCH
+        batches = [self._at_fixed(ns[i : i + step], i) for i in range(0, ns.size, step)]
+        self.record(ns, np.concatenate(batches))
+
+    def _at_fixed(self, ns: Ints, done: int) -> Floats:
+        self._report(int(ns[0]), done)
+        try:
+            return np.asarray(self._rate(self._mass(ns)))
+        except ValueError:
+            if ns.size == 1:
+                raise
+        # A size limit counts the outcomes of a whole call.
+        return np.concatenate([self._at_fixed(half, done) for half in np.array_split(ns, 2)])
 
     def _under(self, looks: Looks) -> float:
         if self.shared_looks(looks) == len(looks) and (sums := self.running_sums()) is not None:

@@ -156,6 +156,18 @@ class _Search:
         ):
             curve.evaluate(np.geomspace(rungs[i], rungs[i + 2], 17).round())
 
+    def _reaches_before(self, refused: int) -> bool:
+        """Whether the target is met somewhere short of an n that was too large to evaluate."""
+        for _ in range(5):
+            n = (int(self.curve.ns[-1]) + refused) // 2
+            try:
+                self.curve.evaluate([n])
+            except ValueError:
+                refused = n
+            if self.curve.reached[-1]:
+                return True
+        return False
+
     def climb(self) -> None:
         """Double n until the target is met for good, or is out of reach."""
         curve = self.curve
@@ -166,10 +178,16 @@ class _Search:
             if not curve.reached[-1]:
                 if curve.ns[-1] >= self.top or self._is_hopeless():
                     return
-                curve.evaluate([n])
-            elif self.may_fall_again():
                 try:
                     curve.evaluate([n])
+                except ValueError:  # past a size limit that depends on theta
+                    if self._reaches_before(n):
+                        return
+                    raise
+            elif self.may_fall_again():
+                in_one_call = self.limits.quick >= 4096
+                try:
+                    curve.evaluate(self.ladder if in_one_call else [n])
                 except ValueError:  # past the test's size limit
                     break
             else:
@@ -212,6 +230,18 @@ def _is_sinking(curve: PowerCurve, horizon: int) -> bool:
     return bool(drop > NEAR_TIE and (drop > older - old or new - 3 * drop < curve.power))
 
 
+def _spot_check(curve: PowerCurve, first: int, last: int) -> int:
+    """Try a few sizes up to `last`. Gives how far that went, since a size limit may end it."""
+    ns = np.linspace(first, last, 5).round()
+    with suppress(ValueError):
+        curve.evaluate(ns)
+        return last
+    with suppress(ValueError):
+        for n in ns:
+            curve.evaluate([n])
+    return int(curve.ns[curve.ns <= last][-1])
+
+
 def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int, bool]:
     """Fill the curve in. Gives how far it was checked, and whether at every n."""
     if min(max_n, limits.most) < limits.least:
@@ -229,7 +259,7 @@ def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int
             if failure:
                 examine_crossing(curve, limits, horizon)
             if curve.last_failure == failure:
-                curve.evaluate(np.linspace(max(failure, limits.least), horizon, 5).round())
+                horizon = _spot_check(curve, max(failure, limits.least), horizon)
         if not curve.reached[-1]:
             searching.climb()
         elif curve.last_failure == failure:

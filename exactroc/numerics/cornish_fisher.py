@@ -39,15 +39,22 @@ class Cumulants(NamedTuple):
         return cls(p[0] - p[1], sd, skewness, fourth.sum(axis=0) / variance**2, smallness)
 
     def error(self, z: Values) -> Floats:
-        """A bound on the error of a limit at this z; inf where the expansion is of no use.
+        """A bound on the error of a quantile or a limit at z; inf where the expansion is of no use.
 
         The tests measure the true error against the quadrature, and find a third of this at most.
         """
         usable = self.smallness * np.maximum(np.abs(z), 5) <= 1.5
-        return np.where(usable, (4 + z**4 / 3) * self.smallness**3 + _ROUNDING, np.inf)
+        return np.where(usable, (4 + np.square(z * z) / 3) * self.smallness**3 + _ROUNDING, np.inf)
+
+    def quantile(self, z: Values) -> Floats:
+        """The point below which lies Φ(z) of the mass."""
+        skew, kurtosis, square = self.skewness, self.excess_kurtosis, z * z
+        second_order = kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36
+        return np.asarray(z + skew * (square - 1) / 6 + z * second_order)
 
     def densest_limit(self, z: Values) -> Floats:
-        """A limit of the highest-density interval that a normal density would have at ±z."""
-        skew, kurtosis = self.skewness, self.excess_kurtosis
-        second_order = kurtosis * (z**3 - 3 * z) / 24 - skew**2 * (2 * z**3 - 3 * z) / 36
-        return np.asarray(z + skew * (z * z - 3) / 6 + second_order)
+        """A limit of the highest-density interval that a normal density would have at ±z.
+
+        The limits are equally dense once both z have moved by −skewness/3.
+        """
+        return np.asarray(self.quantile(z) - self.skewness * (1 + self.skewness * z / 6) / 3)

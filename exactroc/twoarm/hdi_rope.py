@@ -20,6 +20,7 @@ from exactroc.numerics.precise import Precise
 from exactroc.numerics.search import rising_root
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
 from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.screening import screened
 from exactroc.twoarm.engine.statistic import EdgeStatistic, TableStatistic, rounding, z_of
 from exactroc.twoarm.priors import PosteriorStatistic, Priors, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
@@ -77,12 +78,7 @@ class LessDense(EdgeStatistic, PosteriorStatistic):
         outside, upper = np.maximum(below, above), edge < posterior.densest_limit(0)
         settled = (np.abs(outside) > posterior.error(z)) & (levels > 0)
         # The score rises by about this much for each standard deviation.
-        margin, error = outside * (z + 0.5), np.zeros(outside.shape)
-        if (close := np.flatnonzero(~np.atleast_2d(settled).all(axis=0))).size:
-            some_levels = np.broadcast_to(levels, margin.shape)[..., close]
-            found = super().margins((table[0][close], table[1][close]), n, some_levels)
-            margin[..., close], error[..., close], upper[close] = found
-        return Evaluated(margin, error, upper)
+        return screened((outside * (z + 0.5), upper), settled, super().margins, table, n, levels)
 
     def precise(self, y1: int, y2: int) -> Precise:
         return 1 / difference.precise_mass_less_dense(self._exact_shapes(y1, y2), self.edge)

@@ -26,6 +26,10 @@ def test_the_error_is_within_a_third_of_its_bound(z):
         mass, mode_above = difference.log_mass_less_dense(shapes[:, inside], limit[inside])
         true_z = special.ndtri_exp(mass - math.log(2)) * np.where(mode_above, 1, -1)
         assert (np.abs(true_z - signed) < posterior.error(z)[inside] / 3).all()
+        limit = posterior.mean + posterior.sd * posterior.quantile(signed)
+        inside = np.abs(limit) < 1
+        tail = difference.log_sides(shapes[:, inside], limit[inside])[int(signed > 0)]
+        assert (np.abs(special.ndtri_exp(tail) + z) < posterior.error(z)[inside] / 3).all()
 
 
 @pytest.mark.parametrize(
