@@ -87,7 +87,9 @@ class ModelBeyondT(TModel):
             logs = [regions.under(end).log_reject() for end in ends]
             return np.asarray(np.exp(np.max(logs, axis=0)))
         if null[0] == null[1] and not regions.rule.statistic.symmetric:
-            allowed = f"'reject' for {self.description} with tails of unequal shares"
+            allowed = (
+                f"'reject' for {self.description} unless its null is 0 and its upper_share 0.5"
+            )
             raise ValueError(checks.complaint("decision", decision, allowed))
         rates = [regions.under(end).of(Region.ACCEPT)[..., 0] for end in ends]
         return np.asarray(np.max([np.zeros(regions.row.shape), *rates], axis=0))

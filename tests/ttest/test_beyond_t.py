@@ -152,6 +152,21 @@ def test_size_is_the_largest_rate_over_the_null():
     assert er.size(TOST, 5) == close(over_rope.max())
 
 
+@pytest.mark.parametrize("rope", [(-0.6, 0.9), (-0.6, math.inf)])
+@pytest.mark.parametrize("n", [3, 12, 200])
+def test_the_type_one_error_of_tost_is_the_largest_acceptance_outside_the_rope(rope, n):
+    outside = [d for d in (-1, -0.6, 0.9, 1.2) if not rope[0] < d < rope[1]]
+    largest = max(raw_interval_rates(n, n, rope, d, 0.95, 0.9)[2] for d in outside)
+    assert er.size(TOST.replace(rope=rope), n, decision="accept") == close(largest)
+    assert largest < 0.05 + 1e-10
+
+
+@pytest.mark.parametrize("test", [WELCH, STUDENT])
+def test_spending_is_refused(test):
+    with pytest.raises(ValueError, match="more than t"):
+        er.alpha_spending(test, [10, 20, 30])
+
+
 def test_calibrate_corrects_student():
     test = er.calibrate(STUDENT, 10, fpr=0.05)
     rate = sum(two_sample_tails(10, 20, 0.4, 0, [test.alpha / 2] * 2, welch=False))
