@@ -54,3 +54,21 @@ def test_decisions_follow_the_integrated_interval(options, n, theta):
 def test_an_ab_test_sample_size():
     plan = er.sample_size(twoarm.HDIRope((-0.002, 0.002)), (0.026, 0.02))
     assert (plan.first, plan.n) == (22_009, 22_021)  # by quadrature of every table
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"accept_below": 0.2},
+        {"accept_below": 0.5, "alternative": "less", "ratio": 0.4},
+        {"accept_below": 1e-4, "prior": er.Mixture([er.Beta(1, 1), er.Beta(30, 70)])},
+    ],
+)
+def test_posterior_decisions_follow_the_integrated_probability(options):
+    test = twoarm.Posterior(0.975, null=0.02, **options)
+    y2 = round(0.3 * test.model.second_group_size(2000)) + np.arange(3)
+    tables = np.stack(np.meshgrid(np.arange(480, 760), y2), axis=-1)
+    chance = test.probability(tables, 2000)
+    wanted = np.select([chance > 0.975, chance < options["accept_below"]], [1, -1])
+    assert len(np.unique(wanted)) == 3
+    np.testing.assert_array_equal(test.decide(tables, 2000), wanted)
