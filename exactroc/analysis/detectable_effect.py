@@ -7,12 +7,12 @@ each peak that it passes.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from exactroc.analysis.effect_axis import EffectAxis
 from exactroc.analysis.plans import (
@@ -25,6 +25,7 @@ from exactroc.analysis.plans import (
     total,
     with_group_sizes,
 )
+from exactroc.analysis.power_curve import probit
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
@@ -32,7 +33,6 @@ from exactroc.core.progress import status_line
 from exactroc.core.protocols import Test
 from exactroc.core.table import show
 from exactroc.numerics.arrays import Floats, Values
-from exactroc.numerics.search import rising_root
 
 # Distances are in standard errors.
 _STEP = 0.5
@@ -82,14 +82,21 @@ def _walk(power_at: PowerAt, target: float, end: float) -> tuple[Floats, Floats]
 
 
 def _root(power_at: PowerAt, target: float, distances: Floats, rates: Floats) -> float:
-    """Where the power crosses the target, between two distances. Its probit is nearly linear."""
-    known = dict(zip(distances.tolist(), rates.tolist(), strict=True))
+    """Where the power crosses the target, between two distances.
 
-    def excess(distance: Floats, _: Any) -> Floats:
-        rate = np.array([known[distance[0]]]) if distance[0] in known else power_at(distance)
-        return np.asarray(special.ndtri(np.clip(rate, 1e-310, 1 - 1e-16)) - special.ndtri(target))
-
-    return float(rising_root(excess, distances[:1], distances[1:], _PAST_ROOT / 4)[0]) + _PAST_ROOT
+    Its probit is nearly linear, so two or three secant steps do. One that strays gives way to
+    bisection.
+    """
+    (low, high), goal = distances.tolist(), probit(target)
+    (old, new), (at_old, at_new) = (low, high), (probit(rate) - goal for rate in rates)
+    for step in itertools.count():
+        guess = new - at_new * (new - old) / (at_new - at_old) if at_new != at_old else math.nan
+        if abs(guess - new) * max(abs(guess - old), 1e-3) < 1e-12 or high - low < _PAST_ROOT:
+            break
+        guess = guess if low < guess < high and step < 20 else (low + high) / 2
+        old, at_old, new, at_new = new, at_new, guess, probit(power_at(np.array([guess]))[0]) - goal
+        low, high = (new, high) if at_new < 0 else (low, new)
+    return (guess if low <= guess <= high else high) + _PAST_ROOT
 
 
 @isolated

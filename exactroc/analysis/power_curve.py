@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from exactroc.analysis.plans import (
     NEAR_TIE,
@@ -25,6 +26,11 @@ from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
 _BATCH, _COSTLY_BATCH = 1 << 15, 16
+
+
+def probit(rate: float) -> float:
+    """The scale on which power is nearly linear in the effect, and in √n. It is kept finite."""
+    return float(special.ndtri(min(max(rate, 1e-310), 1 - 1e-16)))
 
 
 class Pass(NamedTuple):

@@ -9,9 +9,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from exactroc.analysis.power_curve import PowerCurve
+from exactroc.analysis.power_curve import PowerCurve, probit
 from exactroc.core.protocols import SampleSizeLimits
 from exactroc.numerics.arrays import Floats
 
@@ -21,17 +20,13 @@ _ENOUGH_TEETH = 4
 _STEEPER = 1.5
 
 
-def _probit(rate: float) -> float:
-    return float(special.ndtri(min(max(rate, 1e-12), 1 - 1e-12)))
-
-
 def find_crossing(curve: PowerCurve) -> int:
     """An n that reaches the target, after one that does not. The probit is nearly linear in √n."""
     low = curve.last_failure
-    high, goal = curve.next_after(low), _probit(float(curve.power))
+    high, goal = curve.next_after(low), probit(float(curve.power))
     widths = [math.inf, math.inf]
     while high - low > 1:
-        below, above = (_probit(curve.at(n)) - goal for n in (low, high))
+        below, above = (probit(curve.at(n)) - goal for n in (low, high))
         stalled = high - low > widths[-2] / 2 or not below < 0 < above
         share = 0.5 if stalled else below / (below - above)
         widths.append(high - low)
@@ -45,8 +40,8 @@ def _trend(curve: PowerCurve, n: int) -> float:
     """The slope at n of a smooth curve through rates found well to either side."""
     before, after = np.searchsorted(curve.ns, [0.8 * n, 1.2 * n]).tolist()
     ends = [max(before - 1, 0), min(after, curve.ns.size - 1)]
-    (low, high), (z_low, z_high) = np.sqrt(curve.ns[ends]), map(_probit, curve.rates[ends])
-    density = math.exp(-(_probit(float(curve.power)) ** 2) / 2) / math.sqrt(2 * math.pi)
+    (low, high), (z_low, z_high) = np.sqrt(curve.ns[ends]), map(probit, curve.rates[ends])
+    density = math.exp(-(probit(float(curve.power)) ** 2) / 2) / math.sqrt(2 * math.pi)
     return float(density * (z_high - z_low) / (high - low) / (2 * math.sqrt(n)))
 
 

@@ -57,12 +57,12 @@ def critical_region(test: Test, n: int, theta: Any, decision: Decision) -> Facts
 
 
 def _size_is_quick(test: Test, plan: int | Looks) -> bool:
+    """Whether it takes a fraction of a second."""
     if isinstance(plan, Looks):
-        return False
+        return len(plan) <= 20 and plan.ns[-1] <= (300 if is_on_two_arms(test) else 5000)
     if not is_on_two_arms(test):
         return True
-    every = sample_size_limits(test).every
-    return plan <= (20 * every if test.null_range == (0, 0) else min(every, 300))
+    return plan <= sample_size_limits(test).every * (20 if test.null_range == (0, 0) else 3)
 
 
 def _null_points(test: Test, n: int, theta: Any) -> list[Any]:
@@ -86,7 +86,10 @@ def type_one_error(test: Test, plan: int | Looks, theta: Any, decision: Decision
     error = decision if is_interval else Decision.REJECT
     verb = error.name.lower()
     with suppress(ValueError, TypeError):
-        if error == Decision.REJECT and _size_is_quick(test, plan):
+        if error == Decision.ACCEPT and _size_is_quick(test, plan):
+            largest = show(size(test, plan, decision=error))
+            return {"type I error": f"{largest} (the largest chance of accepting outside the null)"}
+        if error == Decision.REJECT and isinstance(plan, int) and _size_is_quick(test, plan):
             return {"false positive rate": size(test, plan)}
     with suppress(ValueError, TypeError):
         points = _null_points(test, plan.ns[-1] if isinstance(plan, Looks) else plan, theta)

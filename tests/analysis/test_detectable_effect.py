@@ -50,12 +50,19 @@ CASES = [
     (ttest.CIRope((-0.1, 0.3), groups=2), 80, -0.1, 0.3, None),
     (twoarm.PValue(ratio=2), 300, 0.2, 0.2, 0.2),
     (twoarm.CIRope((-0.05, 0.1)), 200, 0.25, 0.4, 0.3),
+    (twoarm.PValue(null=-0.1, method="chi2"), 200, 0.6, 0.6, 0.7),
+    (twoarm.CIRope((0.8, 1.25), scale="ratio"), 2000, 0.16, 0.25, 0.2),
+    (ttest.PValue(groups=2, equal_var=False, sd_ratio=3), (10, 25), 0, 0, None),
+    (ttest.CIRope((-0.2, 0.2), scale="raw"), 30, -0.2, 0.2, None),
+    (er.Statistic(lambda y, n: abs(y / n - 0.3), 0.1, null=0.3), 100, 0.3, 0.3, None),
     (twoarm.BayesFactor(3), LOOKS, 0.5, 0.5, 0.5),
 ]
 
 
 @pytest.mark.parametrize("direction", ["less", "greater"])
-@pytest.mark.parametrize(("test", "n", "low", "high", "baseline"), CASES, ids=repr)
+@pytest.mark.parametrize(
+    ("test", "n", "low", "high", "baseline"), CASES, ids=lambda v: type(v).__name__
+)
 def test_no_nearer_effect_has_the_power(test, n, low, high, baseline, direction):
     found = detectable_effect(test, n, direction=direction, baseline=baseline)
     assert type(found) is float
@@ -117,3 +124,20 @@ def test_two_group_sizes():
     for test, options in ((ttest.PValue(groups=2), {}), (twoarm.PValue(), {"baseline": 0.3})):
         unequal = detectable_effect(test.replace(ratio=2.5), 40, **options)
         assert detectable_effect(test, (40, 100), **options) == unequal
+
+
+def test_designs_and_posterior_rules_of_every_model():
+    z = ttest.PValue(0.025, alternative="greater", known_variance=True)
+    # rpact 4.4.0: at this d, these looks and bounds have 90% power.
+    d = 0.272415065808089
+    design = er.alpha_spending(z, [50, 100, 150], futility="obrien-fleming", theta=d, power=0.9)
+    assert detectable_effect(design, design.looks, power=0.9) == pytest.approx(d, rel=1e-7)
+    efficacy = twoarm.PValue(0.025, null=0.7, scale="ratio", alternative="less", method="chi2")
+    for test in (
+        er.alpha_spending(efficacy, [200, 400]),
+        twoarm.Posterior(0.975, null=-0.03, alternative="less"),
+    ):
+        n = test.own_looks or 400
+        found = detectable_effect(test, n, direction="less", baseline=0.1)
+        assert found < 0.07
+        assert er.rates(test, n, (found, 0.1)).reject == pytest.approx(0.8, abs=1e-9)

@@ -1,5 +1,6 @@
 """What a printed `sample_size` gives a protocol."""
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -42,7 +43,31 @@ def test_a_large_ab_test_gives_the_rate_at_one_point_of_the_null():
     assert float(shown["P(reject) at (0.021, 0.021)"]) == pytest.approx(0.05, abs=2e-4)
 
 
-def test_a_sequential_equivalence_test_gives_its_false_acceptances():
-    test, options = er.CIRope((0.2, 0.4), level=0.9), {"decision": Decision.ACCEPT, "looks": 2}
-    at_edge = er.rates(test, er.sample_size(test, 0.3, **options).looks, 0.4).accept
-    assert facts(test, 0.3, **options)["P(accept) at 0.4"] == f"{at_edge:.6g}"
+def test_an_equivalence_test_gives_its_false_acceptances():
+    test = er.CIRope((0.2, 0.4), level=0.9, method="clopper-pearson")
+    shown = facts(test, 0.3, decision="accept")
+    first, last = map(int, shown["acceptance region"].removeprefix("y in ").split(".."))
+    at_edges = stats.binom.pmf(np.arange(first, last + 1), 189, [[0.2], [0.4]]).sum(axis=1)
+    assert shown["type I error"].startswith(f"{at_edges.max():.6g} ")
+
+
+@pytest.mark.parametrize(
+    ("test", "theta", "looks"),
+    [
+        (er.CIRope((0.2, 0.4), level=0.9), 0.3, 2),
+        (ttest.CIRope((-0.5, 0.5), level=0.9, groups=2, scale="raw"), 0, None),
+        (twoarm.CIRope((-0.25, 0.25), level=0.9), (0.3, 0.3), None),
+    ],
+    ids=["looks", "TOST", "two arms"],
+)
+def test_the_type_one_error_of_acceptance_is_its_size(test, theta, looks):
+    plan = er.sample_size(test, theta, decision=Decision.ACCEPT, looks=looks)
+    largest = er.size(test, plan.looks or plan.n, decision=Decision.ACCEPT)
+    assert 0.04 < largest < 0.1
+    assert f"type I error {largest:.6g} " in " ".join(repr(plan).split())
+
+
+def test_a_large_equivalence_trial_gives_the_rate_at_each_edge():
+    shown = facts(twoarm.CIRope((-0.002, 0.002)), (0.02, 0.02), decision="accept")
+    for theta1 in (0.018, 0.022):
+        assert float(shown[f"P(accept) at ({theta1}, 0.02)"]) == pytest.approx(0.025, abs=5e-4)
