@@ -1,95 +1,200 @@
 """`calibrate`: the threshold that holds a test's false positive rate."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
-import numpy as np
-
+from exactroc.analysis.bracket import SAME_STRENGTH, Bracket, Trial
+from exactroc.analysis.continuous_threshold import UNSPENT, interpolated, near_root
+from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import (
     NEAR_TIE,
     Plan,
     bind,
+    by_look,
     checked_tunable,
     describe_n,
+    look_sizes,
     plan_for,
+    total,
     with_group_sizes,
 )
-from exactroc.analysis.size import size_of
+from exactroc.analysis.size import checked_error, null_of, size_of, with_binding
 from exactroc.core import checks
+from exactroc.core.decision import Decision, Region
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
+from exactroc.core.progress import status_line
 from exactroc.core.protocols import Regions, Test, ThresholdRange
+from exactroc.families.acceptance import AcceptBound
 from exactroc.families.base import Tunable
 from exactroc.numerics.decimals import Number, as_decimal_fraction
-from exactroc.numerics.search import rising_root
 
 TestT = TypeVar("TestT", bound=Test)
 
-# Strengths are good to about 1e-10, so closer ones belong to one outcome.
-_SAME_STRENGTH = 1e-9
-# A continuous outcome has no gap between regions. To be short, its threshold may be this much too
-# strict, as long as it leaves no more than the share _UNSPENT of the false positive rate unused.
+# How much too strict a continuous outcome's threshold may be, if that of `near_root` does not hold.
 _SHORTENINGS = (1e-6, 1e-8, 1e-10)
-_UNSPENT = 1e-5
-
-
-def _headroom(test: Test, regions: Regions[Any], fpr: Number) -> float:
-    """log(fpr / size), positive exactly when size ≤ fpr."""
-    size = float(size_of(test, regions))
-    holds = size <= fpr
-    if abs(size - fpr) <= NEAR_TIE * fpr:
-        try:
-            holds = size_of(test, regions, exact=True).item() <= as_decimal_fraction(fpr)
-        except ValueError:  # not rational, so the floats decide
-            holds = size <= fpr
-    distance = max(abs(math.log(fpr) - math.log(max(size, 1e-300))), 1e-300)
-    return distance if holds else -distance
+# A rate at one theta proves that a cut fails only if it is too high by more than this.
+_RATE_ERROR = 1e-11
+_MOST_WORST_CASES = 6
+_ROUGH_HEADROOM, _MOST_ROUGH_STEPS = 0.02, 4
 
 
 @dataclass
-class _Bracket:
-    """What is known of the cut: it must pass `failing`'s weakest outcome, and `holding` does."""
+class _Calibration:
+    """The search for one threshold. A cut is the threshold as a strength."""
 
     test: Tunable
     plan: Plan
     fpr: Number
-    holding: tuple[ThresholdRange, float] | None = None
-    failing: tuple[ThresholdRange, float] | None = None
+    decision: Decision
+    show: Callable[[str], None]
+    worst: list[Any] = field(default_factory=list)  # the thetas near the latest size's peak
 
-    def headroom(self, cut: float) -> float:
-        """`_headroom` at a cut. One that cannot give a new region costs nothing."""
-        margin = _SAME_STRENGTH * max(1, abs(cut))
-        if self.failing and cut <= self.failing[0].rejected + margin:
-            return self.failing[1]
-        if self.holding and cut >= self.holding[0].kept - margin:
-            return self.holding[1]
-        regions = bind(self.test.retuned(self.test.threshold_at(cut)), self.plan)
-        headroom = _headroom(self.test, regions, self.fpr)  # first, since it may refuse
+    def __post_init__(self) -> None:
+        self.null = null_of(self.test, self.decision)
+        self.bracket = Bracket(self._certify, self.test.cut_limits)
+
+    def _regions_at(self, cut: float) -> Regions[Any]:
+        threshold = self.test.threshold_at(cut)
+        self.show(f"Calibrating: {self.test.threshold_name} = {float(threshold):.9g}")
+        return bind(self.test.retuned(threshold), self.plan)
+
+    def _distance(self, rate: float) -> float:
+        return max(abs(math.log(self.fpr) - math.log(max(rate, 1e-300))), 1e-300)
+
+    def _headroom(self, regions: Regions[Any]) -> float:
+        """log(fpr / size), positive exactly when size ≤ fpr."""
+        size, self.worst = self.test.model.worst_case(regions, self.null, self.decision)
+        holds = size <= self.fpr
+        if abs(size - self.fpr) <= NEAR_TIE * self.fpr:
+            with suppress(ValueError):  # not rational, so the floats decide
+                exact = size_of(self.test, regions, self.decision, exact=True).item()
+                holds = exact <= as_decimal_fraction(self.fpr)
+        return self._distance(size) if holds else -self._distance(size)
+
+    def _headroom_of(self, candidate: Tunable) -> float:
+        return self._headroom(bind(candidate, self.plan))
+
+    def _certify(self, cut: float) -> Trial:
+        regions = self._regions_at(cut)
+        headroom = self._headroom(regions)  # first, since it may refuse
+        if self.decision == Decision.ACCEPT:
+            return Trial(ThresholdRange(cut, cut), headroom, regions)
         lower, upper = regions.threshold_ranges(self.test.statistic)
-        if headroom > 0:
-            self.holding = lower & upper, headroom
-        else:
-            self.failing = lower & upper, headroom
-        return headroom
+        return Trial(lower & upper, headroom, regions)
 
-    def close(self) -> None:
-        """Step outward from the test's own cut until the answer is enclosed, then narrow in."""
-        least, most = self.test.cut_limits
-        cut = previous = min(max(self.test.cut, least), most)
-        headroom, boldness = self.headroom(cut), 1.3
-        while not (self.holding and self.failing):
-            step = math.copysign(min(max(abs(headroom), 0.1), 3) * boldness, -headroom)
-            previous, cut = cut, min(max(cut + step, least + (cut - least) / boldness**2), most)
-            if cut == previous:
+    def _try_at(self, thetas: list[Any], cut: float) -> Trial:
+        """By the rates at some thetas, which can show only that a cut fails."""
+        regions = self._regions_at(cut)
+        mass = regions.under(self.test.model.truth(thetas))
+        rate = float(total(by_look(mass, self.decision)).max()) - _RATE_ERROR
+        sign = 1 if rate <= self.fpr else -1
+        return Trial(ThresholdRange(cut, cut), sign * self._distance(rate), regions)
+
+    def _rough_cut(self, thetas: list[Any], start: float) -> float:
+        """About where the rate at these thetas is fpr."""
+        rough = Bracket(partial(self._try_at, thetas), self.bracket.limits)
+        if not rough.enclose(start):
+            return start
+        for _ in range(_MOST_ROUGH_STEPS):
+            if abs(rough.headroom(rough.estimate)) < _ROUGH_HEADROOM:
+                break
+        return rough.estimate
+
+    def _close_at(self, thetas: list[Any], start: float) -> Bracket | None:
+        """The bracket, closed on the least cut that holds at these thetas."""
+        bracket = replace(self.bracket, try_cut=partial(self._try_at, thetas))
+        if not bracket.enclose(start, least_step=_ROUGH_HEADROOM / 20):
+            return None
+        if self.decision == Decision.REJECT and not bracket.is_closed:
+            wider, narrower = (end and end.regions for end in (bracket.failing, bracket.holding))
+            if jumps := self.test.model.jumps_between(wider, narrower, self.test.statistic, thetas):
+                bracket.close_on_jumps(*jumps)
+        if not bracket.is_closed:
+            bracket.close()
+        return bracket
+
+    def _search_at_worst_cases(self, start: float) -> None:
+        """Find the cut that holds where the rate seems worst, certify it, and so learn where it is.
+
+        This only narrows the bracket, but mostly it closes it with two sizes.
+        """
+        regions, thetas = self._regions_at(start), []
+        if not (guess := self.test.model.likely_worst_cases(regions, self.null, self.decision)):
+            return
+        cut = self._rough_cut(guess, start)
+        for _ in range(_MOST_WORST_CASES):
+            self.bracket.headroom(cut)
+            thetas += self.worst
+            if self.bracket.is_closed or not (thetas and (at_worst := self._close_at(thetas, cut))):
                 return
-            headroom, boldness = self.headroom(cut), 2 * boldness
-        low, high = sorted((previous, cut))
-        rising_root(lambda x, _: np.array([self.headroom(x[0])]), [low], [high], _SAME_STRENGTH / 4)
+            self.bracket.failing, cut = at_worst.failing, at_worst.ends[1]
+
+    def _accepted(self, candidate: Tunable) -> float:
+        """How many outcomes it accepts, over all looks."""
+        regions, looks = bind(candidate, self.plan), range(look_sizes(self.plan).size)
+        return sum(regions.split(look).outcomes(Region.ACCEPT).extent for look in looks)
+
+    def _shortest_with_same_acceptances(self, cut: float) -> Tunable:
+        accepted = self._accepted(self.test.retuned(self.test.threshold_at(cut)))
+        beyond = math.inf
+        while True:
+            found = self.test.retuned(self.test.threshold_within(ThresholdRange(cut, beyond)))
+            if self._accepted(found) == accepted or beyond - cut < SAME_STRENGTH:
+                return found
+            beyond = found.cut
+
+    def _short_and_nearly_spent(self, cut: float) -> Tunable:
+        holding = []
+        for span in (near_root(cut), *(ThresholdRange(cut, cut + width) for width in _SHORTENINGS)):
+            candidate = self.test.retuned(self.test.threshold_within(span))
+            if 0 < (headroom := self._headroom_of(candidate)) < UNSPENT:
+                return candidate
+            if headroom > 0:
+                holding.append(candidate)
+        return holding[0] if holding else candidate
+
+    def _interpolated(self, start: float) -> Tunable | None:
+        """The answer in a few steps, where the rate changes smoothly from the start."""
+        headroom = self.bracket.headroom(start)
+        first = self.bracket.holding or self.bracket.failing
+        if not first or first.cuts.kept < first.cuts.rejected:
+            return None
+        return interpolated(self.test, self._headroom_of, start, headroom)
+
+    def result(self) -> Tunable | None:
+        """The retuned test, or None if no threshold holds."""
+        bracket, on_counts = self.bracket, is_on_counts(self.test)
+        start = bracket.within_limits(self.test.cut)
+        if on_counts:
+            self._search_at_worst_cases(start)
+        elif found := self._interpolated(start):
+            return found
+        if bracket.enclose(start) and not bracket.is_closed:
+            bracket.close()
+        if bracket.holding is None:
+            return None
+        cuts = bracket.holding.cuts
+        if cuts.kept < cuts.rejected:
+            return self.test.retuned(self.test.threshold_within(cuts))
+        if on_counts and self.decision == Decision.ACCEPT:
+            return self._shortest_with_same_acceptances(cuts.kept)
+        return self._short_and_nearly_spent(cuts.kept)
 
 
 @isolated
-def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
+def calibrate(
+    test: TestT,
+    n: Any,
+    *,
+    fpr: float,
+    decision: Decision | str = Decision.REJECT,
+    binding: bool = True,
+) -> TestT:
     """The test with the largest rejection region whose `size` is at most `fpr`.
 
     Its threshold is the shortest decimal that gives that region; for a t-test, a decimal of about
@@ -101,6 +206,11 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     test : Test
     n : int or Looks
     fpr : float
+    decision : {"reject", "accept"} or Decision
+        With "accept", `fpr` bounds the chance of accepting outside the null. The accept bound is
+        varied (`accept_level`, `accept_below` or `accept_above`), and the threshold is held.
+    binding : bool
+        With False, the rate holds even if every early acceptance is overruled.
 
     Examples
     --------
@@ -114,28 +224,22 @@ def calibrate(test: TestT, n: int | Looks, *, fpr: float) -> TestT:
     """
     sized, first_size = with_group_sizes(test, n)
     if sized is not test:  # the sizes of the groups belong to n, and not to the answer
-        found = calibrate(sized, first_size, fpr=fpr)
-        return found.replace(ratio=1)
-    tunable = checked_tunable(test)
-    plan = plan_for(tunable, n, single=True)
+        return calibrate(sized, first_size, fpr=fpr, decision=decision, binding=binding).replace(
+            ratio=1
+        )
+    tunable, error = checked_tunable(test), checked_error(decision)
+    plan = with_binding(plan_for(tunable, n, single=True), binding)
     target = checks.probability("fpr", fpr)
-    if isinstance(plan, Looks):
+    if error == Decision.ACCEPT:
+        tunable = AcceptBound.of(tunable)
+    elif isinstance(plan, Looks):
         tunable = tunable.with_acceptance_held()
-    bracket = _Bracket(tunable, plan, target)
-    bracket.close()
-    if bracket.holding is None:
-        assert bracket.failing
-        least = float(target) * math.exp(-bracket.failing[1])
+    with status_line() as show:
+        calibration = _Calibration(tunable, plan, target, error, show)
+        found = calibration.result()
+    if found is None:
+        assert calibration.bracket.failing
+        least = float(target) * math.exp(-calibration.bracket.failing.headroom)
         allowed = f"at least {least:.6g}, the least that {test} can reach with {describe_n(n)}"
         raise ValueError(checks.complaint("fpr", fpr, allowed))
-    span = bracket.holding[0]
-    if span.kept < span.rejected:
-        return cast(TestT, tunable.retuned(tunable.threshold_within(span)))
-    # A round answer such as 0.05 may lie a rounding error on either side of the root.
-    cut, scale = span.kept, max(1, abs(span.kept))
-    near = ThresholdRange(cut - 10 * _SAME_STRENGTH * scale, cut + _SHORTENINGS[0])
-    for span in (near, *(ThresholdRange(cut, cut + width) for width in _SHORTENINGS)):
-        candidate = tunable.retuned(tunable.threshold_within(span))
-        if 0 < _headroom(candidate, bind(candidate, plan), target) < _UNSPENT:
-            break
-    return cast(TestT, candidate)
+    return cast(TestT, found.test if isinstance(found, AcceptBound) else found)

@@ -409,9 +409,21 @@ class Model(ABC, Generic[TruthT]):
 
     def worst_case(
         self, regions: Any, null: tuple[Number, Number], decision: Decision
-    ) -> tuple[float, Any]:
-        """The size of one plan, and the theta where it lies if a rate there is much cheaper."""
-        return float(self.size(regions, null, decision, exact=False)), None
+    ) -> tuple[float, list[Any]]:
+        """The size of one plan, and some values of theta in the null around where it lies."""
+        return float(self.size(regions, null, decision, exact=False)), []
+
+    def likely_worst_cases(
+        self, regions: Any, null: tuple[Number, Number], decision: Decision
+    ) -> list[Any]:
+        """Values of theta to search at first, if a rate costs far less than this plan's size."""
+        return []
+
+    def jumps_between(
+        self, wider: Any, narrower: Any, statistic: TestStatistic, thetas: list[Any]
+    ) -> tuple[Floats, Floats] | None:
+        """The strengths of the outcomes that only one rejects, and roughly their chances there."""
+        return None
 
     @abstractmethod
     def probabilities_given(

@@ -49,6 +49,9 @@ class Tunable(RuleTest):
     """A test that rejects beyond a threshold, which `roc`, `match` and `calibrate` can move."""
 
     threshold_name: ClassVar[str]
+    accept_name: ClassVar[str] = "accept_below"
+    # Whether accepting needs a strength above its bound, as an interval inside a ROPE does.
+    accepts_on_strong_evidence: ClassVar[bool] = False
     # The strengths between which a float can hold the threshold.
     cut_limits: ClassVar[tuple[float, float]]
     # No threshold rejects an outcome of this strength or less.

@@ -27,6 +27,7 @@ class PValueTest(Tunable):
     """Rejects when p ≤ alpha. Accepts when p > accept_above, or without that, all the rest."""
 
     threshold_name = "alpha"
+    accept_name = "accept_above"
     cut_limits = (1e-12, 700.0)
     least_strength = 0.0
     alpha: Number

@@ -49,6 +49,8 @@ class RopeTest(Tunable):
     """Rejects when an interval misses the ROPE, and accepts when it lies inside."""
 
     threshold_name = "level"
+    accept_name = "accept_level"
+    accepts_on_strong_evidence = True
     cut_limits = (1e-12, 36.0)
     least_strength = 0.0
     rope: tuple[Number, Number]

@@ -28,7 +28,7 @@ from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range, ranges_of_error
 from exactroc.engine.observed import updated
-from exactroc.numerics.arrays import Ints, Values
+from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
 from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.curve import table_curve
@@ -47,7 +47,11 @@ from exactroc.twoarm.engine.truth import (
     holds_prior,
     share_between,
 )
+from exactroc.twoarm.engine.worst_case import jumps_between, neighbours
 from exactroc.twoarm.sampler import sample_tables
+
+# With fewer trials than this, summed over the looks, a size costs little more than a rate.
+LEAST_TO_SEARCH_AT_WORST = 40_000
 
 
 @dataclass(frozen=True)
@@ -152,8 +156,23 @@ class TwoArms(Model[TrueParameter]):
             raise ValueError("a size over this null is found in floats only")
         return np.asarray(np.array(sizes, dtype=object if exact else float)[regions.which])
 
-    def worst_case(self, regions: Any, null: Range, decision: Decision) -> tuple[float, Any]:
-        return largest_rate(regions.studies[0], self._bands_of_error(null, decision), decision)
+    def worst_case(self, regions: Any, null: Range, decision: Decision) -> tuple[float, list[Any]]:
+        (study,) = regions.studies
+        size, place = largest_rate(study, self._bands_of_error(null, decision), decision)
+        return size, neighbours(place, self.scale, study.arms) if place else []
+
+    def likely_worst_cases(self, regions: Any, null: Range, decision: Decision) -> list[Any]:
+        (study,) = regions.studies
+        margins = Band.of(self.scale, null).margins
+        if not margins or sum(each.arms.total for each in study.layouts) < LEAST_TO_SEARCH_AT_WORST:
+            return []
+        first, second = (float(sum(ends) / 2) for ends in margins[0].ends)
+        return neighbours((first, second), self.scale, study.arms)[::4]
+
+    def jumps_between(
+        self, wider: Any, narrower: Any, statistic: TestStatistic, thetas: list[Any]
+    ) -> tuple[Floats, Floats] | None:
+        return jumps_between(wider.studies[0], narrower.studies[0], statistic, thetas)
 
     def _bands_of_error(self, null: Range, decision: Decision) -> list[Band]:
         least, _, most = SCALES[self.scale]

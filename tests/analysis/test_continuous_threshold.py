@@ -4,8 +4,10 @@ import math
 
 import pytest
 
+import exactroc as er
 from exactroc import ttest
 from exactroc.analysis.continuous_threshold import interpolated
+from exactroc.ttest.model import TModel
 
 
 def search(rate_at, fpr):
@@ -37,3 +39,12 @@ def test_a_round_answer_is_kept():
 )
 def test_it_gives_up_on_a_rate_that_is_flat_or_jumps(rate_at):
     assert search(rate_at, 0.05)[0] is None
+
+
+def test_calibrate_needs_four_passes_over_a_schedule(monkeypatch):
+    passes, bind_looks = [], TModel.bind_looks
+    monkeypatch.setattr(TModel, "bind_looks", lambda *a: passes.append(a) or bind_looks(*a))
+    looks = er.Looks(range(10, 41))
+    test = er.calibrate(ttest.BayesFactor(10, groups=2), looks, fpr=0.02)
+    assert len(passes) <= 4
+    assert 0.02 * (1 - 2e-6) < er.size(test, looks) <= 0.02

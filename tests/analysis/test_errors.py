@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, stats
 
 import exactroc as er
-from exactroc import Decision, Looks, ttest
+from exactroc import Decision, Looks, ttest, twoarm
 
 COUNTS = [
     (er.CIRope((0, 0.3), level=0.9, method="wald"), [(0.3, 1)]),
@@ -77,3 +77,70 @@ def test_a_stop_that_is_not_binding(test):
 def test_bad_options_are_named(options):
     with pytest.raises((ValueError, TypeError), match=f"^{next(iter(options))} must be"):
         er.size(er.PValue(), 10, **options)
+
+
+class OneSided(er.Statistic):
+    alternative = "greater"
+
+
+def accepted(test, n):
+    ns = n.ns if isinstance(n, Looks) else [n]
+    return sum(int((er.partition(test, size).decisions == -1).sum()) for size in ns)
+
+
+@pytest.mark.parametrize("n", [40, Looks([20, 40])])
+@pytest.mark.parametrize(
+    ("test", "name", "bounds"),
+    [
+        (er.CIRope((0, 0.3), method="wald"), "accept_level", np.linspace(0.5, 0.999, 60)),
+        (er.HDIRope((0.3, 0.7)), "accept_level", np.linspace(0.5, 0.999, 60)),
+        (er.BayesFactor(3, null=(0.3, 0.7)), "accept_below", np.geomspace(1e-3, 1, 60)),
+        (er.Posterior(0.9, null=0.3, accept_below=0), "accept_below", np.linspace(0.001, 0.5, 60)),
+        (
+            er.PValue(alternative="less", accept_above=0.5),
+            "accept_above",
+            np.linspace(0.5, 0.999, 60),
+        ),
+        (
+            OneSided(lambda y, n: y - n / 2, 9, accept_below=0),
+            "accept_below",
+            np.arange(-20, 9) + 0.5,
+        ),
+        (twoarm.CIRope((-0.3, 0.3)), "accept_level", np.linspace(0.6, 0.99, 25)),
+    ],
+)
+def test_calibrating_acceptance_gives_the_largest_region_that_holds(test, name, bounds, n):
+    found = er.calibrate(test, n, fpr=0.08, decision="accept")
+    assert found == test.replace(**{name: getattr(found, name)})
+    assert er.size(found, n, decision="accept") <= 0.08
+    assert len(repr(getattr(found, name))) <= 7
+    rivals = [test.replace(**{name: bound}) for bound in bounds.round(5).tolist()]
+    larger = [rival for rival in rivals if accepted(rival, n) > accepted(found, n)]
+    assert min(er.size(rival, n, decision="accept") for rival in larger) > 0.08
+
+
+@pytest.mark.parametrize(
+    ("test", "n"),
+    [
+        (ttest.CIRope((-0.6, 0.6)), 20),
+        (ttest.CIRope((-0.6, 0.6), scale="raw"), 20),
+        (ttest.CIRope((-0.6, 0.6)), Looks([20, 30])),
+        (ttest.Posterior(accept_below=0.3, prior=er.Normal(0, 1)), 20),
+    ],
+)
+def test_calibrating_acceptance_spends_it_all_on_t(test, n):
+    found = er.calibrate(test, n, fpr=0.05, decision=Decision.ACCEPT)
+    assert 0.05 * (1 - 1e-5) < er.size(found, n, decision="accept") <= 0.05
+
+
+@pytest.mark.parametrize("test", [er.BayesFactor(3), ttest.BayesFactor(3), twoarm.BayesFactor(3)])
+def test_calibrating_without_binding_ignores_the_accept_bound(test):
+    looks = Looks([10, 20, 30])
+    found = er.calibrate(test, looks, fpr=0.03, binding=False)
+    assert found.threshold == er.calibrate(test.replace(accept_below=0), looks, fpr=0.03).threshold
+    assert found.accept_threshold == test.accept_threshold
+
+
+def test_acceptance_is_calibrated_only_through_an_accept_bound():
+    with pytest.raises(ValueError, match=r"^test must be .*accept_above"):
+        er.calibrate(er.PValue(), 20, fpr=0.05, decision="accept")

@@ -137,3 +137,29 @@ def test_a_peak_deep_inside_the_null_at_2000_an_arm():
 def test_chans_test_holds_its_level():
     sizes = er.size(SCORE.replace(method="barnard", alpha=0.025), range(20, 200, 17))
     assert 0.018 < sizes.min() <= sizes.max() <= 0.025
+
+
+@pytest.mark.parametrize("n", [260, Looks([60, 150, 260])])
+@pytest.mark.parametrize(
+    ("test", "decision"),
+    [
+        (PValue(), "reject"),
+        (PValue(method="chi2", ratio=0.3), "reject"),
+        (SCORE.replace(null=0.8, scale="ratio", accept_above=0.6), "reject"),
+        (BayesFactor(null=(-1, 0)), "reject"),
+        (CIRope((-0.1, 0.15)), "reject"),
+        (CIRope((-0.1, 0.15), method="score"), "accept"),
+        (Statistic(lambda y, n: 30 * (y[0] - y[1]) / n**0.5, 1, vectorized=True), "reject"),
+    ],
+)
+def test_searching_at_the_worst_proportions_changes_no_answer(test, decision, n, monkeypatch):
+    expected = er.calibrate(test, n, fpr=0.04, decision=decision)
+    assert er.size(expected, n, decision=decision) <= 0.04
+    monkeypatch.setattr("exactroc.twoarm.model.LEAST_TO_SEARCH_AT_WORST", 0)
+    assert er.calibrate(test, n, fpr=0.04, decision=decision) == expected
+
+
+def test_calibrating_the_score_test_gives_chans_region():
+    chan = SCORE.replace(method="barnard", alpha=0.025)
+    found = er.calibrate(SCORE, 60, fpr=0.025)
+    assert er.partition(found, 60).reject == er.partition(chan, 60).reject
