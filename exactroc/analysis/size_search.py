@@ -304,8 +304,12 @@ def search_designs(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> t
             searching.refuse()
         if not (is_costly and curve.reached[-1]):
             curve.evaluate([horizon])
-        if curve.last_failure == failure:
+        if curve.last_failure != failure:
+            continue
+        if is_on_counts(curve.test):
             examine_crossing(curve, limits, horizon, 1 if is_costly else 4)
+        else:  # the boundaries on t move smoothly with n, so there is no saw-tooth
+            find_crossing(curve)
     return int(curve.ns[-1]), False
 
 
