@@ -230,6 +230,13 @@ def _is_sinking(curve: PowerCurve, horizon: int) -> bool:
     return bool(drop > NEAR_TIE and (drop > older - old or new - 3 * drop < curve.power))
 
 
+def _can_try_every_n(curve: PowerCurve, limits: SampleSizeLimits, horizon: int) -> bool:
+    if not curve.schedule or not 256 < horizon <= limits.every:
+        return horizon <= limits.every
+    # On average a pass costs half as much as the longest.
+    return horizon <= 2 * affordable_passes(curve.test, curve.schedule(horizon))
+
+
 def _spot_check(curve: PowerCurve, first: int, last: int) -> int:
     """Try a few sizes up to `last`. Gives how far that went, since a size limit may end it."""
     ns = np.linspace(first, last, 5).round()
@@ -253,7 +260,7 @@ def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int
         if failure >= searching.top or not curve.reached[-1]:
             searching.refuse()
         horizon = min(max(2 * max(failure + 1, limits.least), least_horizon), limits.most)
-        if exhaustive := horizon <= limits.every:
+        if exhaustive := _can_try_every_n(curve, limits, horizon):
             curve.evaluate(np.arange(limits.least, horizon + 1))
         else:
             if failure:
@@ -263,7 +270,7 @@ def search(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> tuple[int
         if not curve.reached[-1]:
             searching.climb()
         elif curve.last_failure == failure:
-            may_go_on = 2 * horizon <= min(limits.every, 2 * searching.top)
+            may_go_on = horizon <= searching.top and 2 * horizon <= limits.every
             if not (may_go_on and _is_sinking(curve, horizon)):
                 return horizon, exhaustive
             least_horizon = 2 * horizon
