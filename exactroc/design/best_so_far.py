@@ -34,9 +34,10 @@ class BestSoFar:
         `spent` is its expected n, its type I error over alpha, and its type II error over beta.
         """
         expected_n, used = float(spent[0]), float(spent[1:].max())
-        if expected_n >= self.to_beat or used > self.limit:
+        if expected_n >= self.to_beat or used > 1 + ROUNDING:
             return
-        if self._wanted.met_by(design := self._boundaries(edges), used):
+        design = self._boundaries(edges)
+        if used < 1 - ROUNDING or self._wanted.met_by(design):
             self.edges, self.design, self.to_beat = edges, design, expected_n * (1 - ROUNDING)
         else:
             self._near_misses += 1

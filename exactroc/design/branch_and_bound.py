@@ -81,7 +81,7 @@ class _Search:
             padded[:, columns] = share
             share = padded @ self.lattice.steps[index]
             partial = partial._replace(high=partial.high + gap)
-        return bool(self.least_dropped >= self.best.to_beat)
+        return bool(self.least_dropped >= self.best.to_beat and self.best.limit > 1)
 
     def _children(self, look: Look, partial: _Partial, share: Floats, cost: Floats) -> _Partial:
         """Each partial design with each pair of boundaries at this look that is worth a try."""
@@ -152,8 +152,9 @@ class _Search:
         for row in rows[np.argsort(spent[rows, 0], kind="stable")]:
             if spent[row, 0] >= self.best.to_beat:
                 break
-            edges = traced([*self.history, designs], row)
-            self.best.offer(edges + self.cheapest[len(edges) :], spent[row])
+            if spent[row, 1:].max() <= self.best.limit:  # An offer may have lowered it.
+                edges = traced([*self.history, designs], row)
+                self.best.offer(edges + self.cheapest[len(edges) :], spent[row])
 
     def _little_to_gain(self, partial: _Partial) -> bool:
         """With no proof to be had, going on would only bend boundaries that hardly a path meets."""

@@ -134,6 +134,18 @@ class Lattice:
             edges.append((low, low if look is self.looks[-1] else max(low, high)))
         return (*edges, *ending)
 
+    def curtailed(self, design: Edges) -> Edges:
+        """The design with the same decisions, stopped as soon as each is certain."""
+        edges = [design[-1]]
+        will_accept, will_reject = design[-1]
+        for (look, later), (low, high) in reversed(
+            list(zip(pairwise(self.looks), design, strict=False))
+        ):
+            will_accept = max(low, min(will_accept - (later.n - look.n), high))
+            will_reject = min(high, max(will_reject, will_accept))
+            edges.append(look.fitted(will_accept, will_reject))
+        return tuple(reversed(edges))
+
 
 def _look(n: int, looks: Looks, wanted: Requirements, truth: CountTruth) -> Look:
     stops = (Decision.ACCEPT, Decision.REJECT)

@@ -97,7 +97,8 @@ class Search:
                 edges = tuple(
                     look.fitted(*at.get(look.n, (0, look.stop))) for look in self._lattice.looks
                 )
-                self.best.offer(edges, self._lattice.spending(edges).charge)
+                for design in (edges, self._lattice.curtailed(edges)):
+                    self.best.offer(design, self._lattice.spending(design).charge)
                 return
             self.proved = easier.proved and schedule is looks
             show(f"optimal_design: no design on {schedule}")

@@ -8,6 +8,7 @@ import bisect
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial
 
 import numpy as np
@@ -21,7 +22,7 @@ from exactroc.numerics.arrays import Values
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 
-# The searches' own sums are good to 1e-9 at their size limits. An error rate this close to its
+# Sums over a lattice of looks are good to 1e-9 at the size limits. An error rate this close to its
 # limit, relative to it, passes for the time being, and `Requirements.met_by` then decides.
 ROUNDING = 1e-8
 # A probability this small, relative to an error rate's limit, is left out of those sums.
@@ -53,20 +54,22 @@ class Requirements:
     def beta(self) -> float:
         return float(1 - as_decimal_fraction(self.power))
 
-    @cached_property
-    def loose_limits(self) -> tuple[float, float]:
-        """alpha and beta, with room for rounding."""
-        return float(self.alpha) * (1 + ROUNDING), self.beta * (1 + ROUNDING)
+    def limits_with_room(self, rounding: float) -> tuple[float, float]:
+        return float(self.alpha) * (1 + rounding), self.beta * (1 + rounding)
 
     @cached_property
     def counts_failures(self) -> bool:
         return as_decimal_fraction(self.theta) < as_decimal_fraction(self.null)
 
     @cached_property
-    def proportions(self) -> tuple[Proportion, Proportion]:
+    def exact_proportions(self) -> tuple[Fraction, Fraction]:
         """The chance of what the searches count: at the null, and at theta."""
-        null, theta = (Proportion.of(as_decimal_fraction(p)) for p in (self.null, self.theta))
-        return (null.flipped, theta.flipped) if self.counts_failures else (null, theta)
+        null, theta = as_decimal_fraction(self.null), as_decimal_fraction(self.theta)
+        return (1 - null, 1 - theta) if self.counts_failures else (null, theta)
+
+    @cached_property
+    def proportions(self) -> tuple[Proportion, ...]:
+        return tuple(map(Proportion.of, self.exact_proportions))
 
     def successes(self, count: Values, n: Values) -> Values:
         """The user's count, from the one that the searches use."""
@@ -83,22 +86,20 @@ class Requirements:
             return design(None, None, reject_lower=reject, accept_upper=accept)
         return design(accept, reject)
 
-    def met_by(self, design: Boundaries, used: float) -> bool:
-        """`used` is the larger of the two error rates over their limits, as a search summed it.
-
-        Close to 1 it is left to `rates`, and closer still to fractions, so that a tie passes.
-        """
-        if abs(used - 1) > ROUNDING:
-            return used < 1
+    def met_by(self, design: Boundaries) -> bool:
+        """As `rates` computes it, and in fractions if that is close, so that a tie passes."""
         thetas = [self.null, self.theta]
         result = rates(design, design.looks, thetas)
         used = max(result.reject[0] / float(self.alpha), result.accept[1] / self.beta)
         if abs(used - 1) <= NEAR_TIE:
             with suppress(ValueError):  # too long for fractions, so the floats decide
-                size, power = rates(design, design.looks, thetas, exact=True).reject
-                alpha, least_power = map(as_decimal_fraction, (self.alpha, self.power))
-                return bool(size <= alpha and power >= least_power)
+                return self.met_by_fractions(
+                    *rates(design, design.looks, thetas, exact=True).reject
+                )
         return bool(used <= 1)
+
+    def met_by_fractions(self, size: Fraction, power: Fraction) -> bool:
+        return size <= as_decimal_fraction(self.alpha) and power >= as_decimal_fraction(self.power)
 
     def least_n(self, most: int) -> int:
         """No test on fewer patients meets both limits. It is `most` + 1 if none up to there does.
@@ -115,7 +116,7 @@ class Requirements:
         """Whether the most powerful randomised test on n patients meets both limits."""
         null, theta = (np.exp(log_binomial_pmf(np.arange(n + 1), n, p)) for p in self.proportions)
         type_1, type_2 = np.append(0, np.cumsum(null[::-1])), np.append(0, np.cumsum(theta))[::-1]
-        alpha, beta = self.loose_limits
+        alpha, beta = self.limits_with_room(ROUNDING)
         return bool(np.interp(alpha, type_1, type_2) <= beta)
 
     def __str__(self) -> str:

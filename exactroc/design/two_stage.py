@@ -15,11 +15,14 @@ It leaves out only what these facts rule out:
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from exactroc.analysis.plans import NEAR_TIE
 from exactroc.binomial.boundaries import Boundaries
 from exactroc.core.looks import Looks
 from exactroc.design.requirements import NEGLIGIBLE, Requirements
@@ -68,6 +71,15 @@ def _binomial_table(size: int, theta: Proportion) -> Floats:
     return pmf
 
 
+def _integer_tables(n: int, p: Fraction) -> tuple[Values, Values]:
+    """P(Y = y) up to n, and P(Y ≥ y) up to n + 1, times p's denominator to the n."""
+    success, failure = p.numerator, p.denominator - p.numerator
+    pmf = [failure**n]
+    for y in range(n):
+        pmf.append(pmf[-1] * (n - y) * success // ((y + 1) * failure))
+    return np.array(pmf, dtype=object), np.cumsum(np.array([0, *pmf[::-1]], dtype=object))[::-1]
+
+
 def _windows(table: Floats, width: int, beyond: float) -> Floats:
     """A view with table[n, y : y + width] at [n, y]."""
     padded = np.concatenate([table, np.full((len(table), width), beyond)], axis=1)
@@ -79,7 +91,7 @@ class _Tables:
 
     def __init__(self, wanted: Requirements, size: int) -> None:
         self.size = size
-        self.alpha, self.beta = wanted.loose_limits
+        self.alpha, self.beta = wanted.limits_with_room(NEAR_TIE)
         null, theta = (_binomial_table(size, p) for p in wanted.proportions)
         self.null_above = np.cumsum(null[:, :0:-1], axis=1)[:, ::-1]
         self.theta_at_most = np.cumsum(theta[:, :-1], axis=1)
@@ -145,6 +157,7 @@ class Search:
 
     def __init__(self, wanted: Requirements, least_n: int, show: Callable[[str], None]) -> None:
         self.wanted, self._show = wanted, show
+        self._integer_tables = lru_cache(maxsize=64)(_integer_tables)
         self.found: list[TwoStage] = []
         self.n = max(least_n, 2) - 1  # Every n up to here has been searched.
         self._tables = _Tables(wanted, min(2 * least_n + 8, MAX_TWO_STAGE_N))
@@ -217,7 +230,17 @@ class Search:
             numbers = stage.r1, stage.n1, r, n, stage.expected_n(n)
             design = TwoStage._make(number.item() for number in numbers)
             used = max(type_1 / float(wanted.alpha), tables.type_2(stage, r, n) / wanted.beta)
-            if wanted.met_by(design.boundaries(wanted), used.item()):
+            if used < 1 - NEAR_TIE or self._fits_exactly(design):
                 self.found.append(design)
                 return
             r = r - 1
+
+    def _fits_exactly(self, design: TwoStage) -> bool:
+        """Limits taken from a fixed test are met but for rounding by thousands of designs."""
+        r1, n1, r, n, _ = design
+        rates = []
+        for p in self.wanted.exact_proportions:
+            (first, _), (_, at_least) = self._integer_tables(n1, p), self._integer_tables(n - n1, p)
+            needed = np.clip(r + 1 - np.arange(r1 + 1, n1 + 1), 0, n - n1 + 1)
+            rates.append(Fraction(first[r1 + 1 :] @ at_least[needed], p.denominator**n))
+        return self.wanted.met_by_fractions(*rates)

@@ -159,6 +159,17 @@ def test_an_error_rate_equal_to_its_limit_meets_it_and_a_hair_more_does_not():
     assert answers == [True, False, False]
 
 
+def test_the_rates_of_a_fixed_test_as_limits_give_that_test_stopped_once_it_is_decided():
+    """By Neyman and Pearson's lemma, little else on 80 patients is within 1e-12 of these rates."""
+    test = er.PValue(0.05, alternative="greater")
+    size, power = er.rates(test, 80, [0.5, 0.65], exact=True).reject
+    ns, needed = range(4, 81, 4), er.partition(test, 80).upper_min
+    lower, upper = [max(needed - 1 - (80 - n), -1) for n in ns], [needed] * len(ns)
+    curtailed = er.Boundaries(ns, lower, upper)
+    found = optimal_design(ns, 0.5, 0.65, alpha=size + 1e-12, power=power - 1e-12)
+    assert found.expected_n == pytest.approx(er.rates(curtailed, curtailed.looks, 0.5).expected_n)
+
+
 def test_one_look_gives_the_exact_binomial_test():
     found = checked([60], 0.2, 0.4)
     usual = er.partition(er.PValue(0.05, null=0.2, alternative="greater"), 60).upper_min

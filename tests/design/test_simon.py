@@ -117,6 +117,16 @@ def test_an_error_rate_equal_to_its_limit_meets_it_and_a_hair_more_does_not(thet
     assert check_against_every_design(null, theta, size, power + hair, 14).optimal != design
 
 
+def test_the_exact_rates_of_a_fixed_test_as_limits_give_that_test_stopped_once_it_cannot_reject():
+    """By Neyman and Pearson's lemma, nothing else on 80 patients has these rates."""
+    test = er.PValue(0.05, alternative="greater")
+    size, power = er.rates(test, 80, [0.5, 0.65], exact=True).reject
+    r = er.partition(test, 80).upper_min - 1
+    r1, n1, *last = numbers(simon(0.5, 0.65, alpha=size, power=power).minimax)
+    assert (r1 + 80 - n1, *last) == (r, r, 80)
+    assert simon(0.5, 0.65, alpha=size, power=power + Fraction(1, 10**40)).minimax.looks.ns[1] > 80
+
+
 def test_below_the_null_it_rejects_on_few_events():
     below, above = simon(0.9, 0.7), simon(0.1, 0.3)
     assert (below.optimal.accept_upper, below.optimal.reject_lower) == ((9, 24), (None, 23))
