@@ -12,6 +12,7 @@ from exactroc.analysis.calibrate import calibrate
 from exactroc.analysis.compare import compare
 from exactroc.analysis.coverage import coverage
 from exactroc.analysis.detectable_effect import detectable_effect
+from exactroc.analysis.distribution import distribution
 from exactroc.analysis.match import match
 from exactroc.analysis.partition import partition
 from exactroc.analysis.rates import rates
@@ -81,6 +82,7 @@ __all__ = [
     "compare",
     "coverage",
     "detectable_effect",
+    "distribution",
     "match",
     "partition",
     "prior_sensitivity",

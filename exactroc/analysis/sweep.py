@@ -124,6 +124,7 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
         The columns `label`, `test`, the tests' settings, `n`, `theta`, `reject`, `reject_lower`,
         `reject_upper`, `accept`, `undecided`, `fpr`, `lr_plus` (1 if nothing is rejected) and
         `fpr_at`, which is the truth behind `fpr`, or the null over which that is the largest rate.
+        A setting with the name of another column is prefixed with `test_`.
         Schedules add `looks` and `expected_n`, and their `n` is the last look's.
 
     Examples
@@ -163,13 +164,16 @@ def sweep(tests: Any, n: Any, theta: Any, *, null: Any = None) -> Sweep:
         if np.isnan(results[name]).any():
             results[name] = np.where(np.isnan(results[name]), np.array(None), results[name])
 
-    by_test = {"label": column(labels)} | _settings(listed)
     columns = {"n": ns[:, None], "theta": thetas} | results
     if any(isinstance(s, Looks) for s in schedules):
         looks = [[len(s)] if isinstance(s, Looks) else [1] * len(s) for s in schedules]
         columns["looks"] = np.concatenate(looks)[:, None]
     else:
         del columns["expected_n"]
+    by_test = {"label": column(labels)} | {
+        f"test_{name}" if name in columns else name: values
+        for name, values in _settings(listed).items()
+    }
     return Sweep(
         {name: values.repeat(len(ns) * len(thetas)) for name, values in by_test.items()}
         | {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}

@@ -1,24 +1,20 @@
-"""The chance that an interval holds the true proportion."""
+"""The chance that an interval holds the true proportion: the shortcut for a fixed n."""
 
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from exactroc.binomial.engine.statistic import TailStatistic
-from exactroc.binomial.engine.truth import CountTruth, PointTruth, PriorTruth, checked_truth
-from exactroc.core import checks
+from exactroc.binomial.engine.truth import PointTruth
 from exactroc.core.statistic import UPPER
 from exactroc.engine.thresholds import Threshold, exceeded
-from exactroc.families.rope import Interval
 from exactroc.numerics.arrays import Bools, Floats, Ints
-from exactroc.numerics.beta import log_beta_between
 from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction
 from exactroc.numerics.search import first_passing
 
 # Limits are good to about 1e-13 in the logit. Nearer than this, the test behind them decides.
 _NEAR_LIMIT = 1e-10
-_MOST_N_UNDER_DENSITY = 10**5
 
 
 class CountInterval(Protocol):
@@ -29,8 +25,6 @@ class CountInterval(Protocol):
 
     @property
     def cut(self) -> float: ...
-
-    def interval(self, y: Any, n: Any) -> Interval: ...
 
     def lower_limit(self, y: Ints, n: Ints, mirrored: bool) -> Proportion: ...
 
@@ -68,31 +62,8 @@ def _first_miss(test: CountInterval, n: Ints, truth: PointTruth, mirrored: bool)
     return first_passing(probe, np.zeros_like(n), n, guess).reshape(shape)
 
 
-def _under_prior(test: CountInterval, n: int, truth: PriorTruth) -> float:
-    """Σ over y of the prior's joint chance of y and of a θ inside y's interval."""
-    total = 0.0
-    for part, log_factor in zip(truth.marginal.parts, truth.marginal.log_factors, strict=True):
-        if not part.a:
-            total += np.exp(log_factor) * float(
-                interval_coverage(test, np.array(n), checked_truth(part.low))
-            )
-            continue
-        checks.integer("n for coverage under a continuous prior", n, 1, _MOST_N_UNDER_DENSITY)
-        y = np.arange(n + 1)
-        low, high = (np.clip(v, float(part.low), float(part.high)) for v in test.interval(y, n))
-        y, low, high = (v[low < high] for v in (y, low, high))
-        shapes = float(part.a) + y, float(part.b) + (n - y)
-        inside = log_beta_between(
-            *shapes, Proportion(low, 1 - low), Proportion(high, 1 - high), high - low
-        )
-        total += np.exp(log_factor + inside + part.untruncated.log_marginal(y, n)).sum()
-    return min(total, 1.0)
-
-
-def interval_coverage(test: CountInterval, n: Ints, truth: CountTruth) -> Floats:
-    if isinstance(truth, PriorTruth):
-        return np.reshape([_under_prior(test, size, truth) for size in n.ravel().tolist()], n.shape)
-    assert isinstance(truth, PointTruth)
+def interval_coverage(test: CountInterval, n: Ints, truth: PointTruth) -> Floats:
+    """The outcomes whose interval holds θ form one stretch, whose two ends are searched for."""
     first = n + 1 - _first_miss(test, n, truth, mirrored=True)
     stop = np.maximum(_first_miss(test, n, truth, mirrored=False), first)
     return np.asarray(truth.between([(first, stop)], n)[0])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from exactroc.binomial.engine.binding import all_monotone, fixed_regions
 from exactroc.binomial.engine.curve import count_curve
 from exactroc.binomial.engine.edges import SearchedRegions
+from exactroc.binomial.engine.endings import FixedEndings, SequentialEndings
 from exactroc.binomial.engine.observed import remaining
 from exactroc.binomial.engine.sequential import SequentialRegions
 from exactroc.binomial.engine.size import largest_rate
@@ -17,7 +18,9 @@ from exactroc.binomial.engine.truth import CountTruth, PriorTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
 from exactroc.core import checks
 from exactroc.core.decision import Decision
+from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
+from exactroc.core.marginal import Marginal
 from exactroc.core.protocols import (
     Curve,
     HasProbabilities,
@@ -30,9 +33,10 @@ from exactroc.core.protocols import (
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range
+from exactroc.engine.law import DiscreteLaw
 from exactroc.engine.observed import updated
 from exactroc.engine.thresholds import is_monotone
-from exactroc.numerics.arrays import Ints, Values
+from exactroc.numerics.arrays import Floats, Ints, Values
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,29 @@ class CountModel(Model[CountTruth]):
             truth = PriorTruth(updated(truth.prior, y, n, exact=exact))
         rest = remaining(regions, y, n)
         return rest.exactly_under(truth) if exact else rest.under(truth)
+
+    def law(
+        self,
+        rule: Rule,
+        looks: Looks,
+        truth: CountTruth,
+        quantity: Quantity,
+        given: Decision | None,
+    ) -> Law:
+        if len(looks) > 1:
+            return DiscreteLaw(
+                SequentialEndings(SequentialRegions(rule, looks), truth), quantity, given
+            )
+        regions = fixed_regions(rule, np.array(looks.ns[0]))
+        return DiscreteLaw(FixedEndings(regions, truth), quantity, given)
+
+    def estimate_of(self, outcome: Ints, n: Any) -> Floats:
+        return np.asarray(outcome / n)
+
+    def posterior_between(
+        self, theta: Any, outcome: Any, n: Any, low: Floats, high: Floats
+    ) -> Floats:
+        return Marginal.of(theta).posterior_between(outcome, n, low, high)
 
     def curve(self, statistic: TestStatistic, n: int, truth: CountTruth, null: CountTruth) -> Curve:
         return count_curve(statistic, n, truth, null)

@@ -9,7 +9,7 @@ import numpy as np
 from exactroc.binomial.base import CountTest
 from exactroc.binomial.coverage import interval_coverage
 from exactroc.binomial.engine.statistic import Mirrored, TailStatistic, TwoTails
-from exactroc.binomial.engine.truth import CountTruth
+from exactroc.binomial.engine.truth import CountTruth, PointTruth
 from exactroc.core import checks
 from exactroc.core.statistic import UPPER, TestStatistic
 from exactroc.families.rope import RopeOfLimits
@@ -35,12 +35,12 @@ class CountRopeTest(CountTest, RopeOfLimits):
         if self.rope == (0, 1):
             raise ValueError(checks.complaint("rope", self.rope, "narrower than all of [0, 1]"))
 
-    def _interval(self, y: Ints, n: Ints, /) -> Floats:
+    def interval_limits(self, y: Ints, n: Ints, /) -> Floats:
         low, high = self.lower_limit(y, n, False).p, self.lower_limit(n - y, n, True).q
         return np.clip([low, high], 0, 1)
 
-    def coverage_at_fixed_n(self, n: Ints, truth: CountTruth) -> Floats:
-        return interval_coverage(self, n, truth)
+    def coverage_at_fixed_n(self, n: Ints, truth: CountTruth) -> Floats | None:
+        return interval_coverage(self, n, truth) if isinstance(truth, PointTruth) else None
 
     def _against_edge(self, edge: Number, side: int) -> TestStatistic:
         if side == UPPER:

@@ -153,13 +153,15 @@ def _float_array(name: str, value: Any, allowed: str) -> Floats:
         raise ValueError(complaint(name, value, allowed)) from None
 
 
-def reals(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Floats:
-    """An array of finite numbers in the closed range."""
+def reals(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, infinite: bool = False
+) -> Floats:
+    """An array of numbers in the closed range, which are finite unless `infinite`."""
     if type(value) is float and low <= value <= high and math.isfinite(value):
         return np.array(value)
     allowed = _bounds(low, high, closed=math.isfinite(low))
     array = _float_array(name, value, allowed)
-    good = np.isfinite(array) & (array >= low) & (array <= high)
+    good = (np.isfinite(array) | infinite) & (array >= low) & (array <= high)
     if not good.all():
         raise ValueError(complaint(name, array[~good].flat[0], allowed))
     return array

@@ -22,6 +22,7 @@ MAX_T_SIZES = 600_000  # different n in one call, for the default Bayes factor
 MAX_T_AVERAGES = 10**6  # different n under a design prior
 MAX_T_DENSITIES = 6 * 10**8  # values of the density of t under a schedule, at fixed effects
 MAX_T_INTERVALS = 2000  # of a user's rule, at one n
+MAX_T_CELLS = 200_000  # the stretches of t that a distribution is cut into
 MAX_NORMAL_DRAWS = 2 * 10**9
 
 # Two arms
@@ -31,6 +32,8 @@ MAX_TABLE_LOOKS = 2000
 MAX_TILES = 12_000  # at one look, where they take a gigabyte
 MAX_TILE_PRODUCTS = 10**6  # over all looks
 MAX_EXACT_ARM = 300
+MAX_TABLES_IN_DISTRIBUTION = 3 * 10**7  # at the cost of Fisher's p-value
+MAX_ARM_ON_WHOLE_LATTICE = 3000  # under a schedule, for the mean of an unbounded quantity
 MAX_PREDICTED_ARM = 3000  # the final arms of `Predictive`
 MAX_DIAGONALS_TO_RETUNE = 3 * 10**6  # over all looks, at the cost of Fisher's test
 MAX_TOTAL_FOR_SIZE = 500_000  # n1 + n2, along a margin

@@ -206,6 +206,27 @@ class Marginal:
         """P(Y = y) without its binomial coefficient."""
         return sum(to_common_type(*(part.precise_sequence(y, n) for part in self.parts)))
 
+    def posterior_between(self, y: Values, n: Values, low: Floats, high: Floats) -> Floats:
+        """P(low ≤ θ ≤ high | y), for flat arrays."""
+        y, n = np.broadcast_arrays(y, n)
+        log_total, chance = self.log_probability(y, n), np.zeros(y.shape)
+        for part in self.parts:
+            log_weight = Marginal((part,)).log_probability(y, n) - log_total
+            first, last = (np.clip(end, float(part.low), float(part.high)) for end in (low, high))
+            if not part.a:
+                chance += np.exp(log_weight) * ((low <= first) & (first <= high))
+                continue
+            some = first < last
+            a, b = float(part.a) + y[some], float(part.b) + (n - y)[some]
+            first, last = first[some], last[some]
+            ends = Proportion(first, 1 - first), Proportion(last, 1 - last), last - first
+            whole = Proportion.of(part.low), Proportion.of(part.high), float(part.high - part.low)
+            inside = log_beta_between(a, b, *ends)
+            if part != part.untruncated:
+                inside = inside - log_beta_between(a, b, *whole)
+            chance[some] += np.exp(log_weight[some] + inside)
+        return np.minimum(chance, 1)
+
     def without_common_mass(self, other: Marginal) -> tuple[Marginal, Marginal]:
         """Both priors, less the stretches on which they are the same."""
         ends = sorted({end for part in self.parts + other.parts for end in part[:2]})

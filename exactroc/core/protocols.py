@@ -29,6 +29,7 @@ from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.display import call_repr
 from exactroc.core.immutable import Immutable
 from exactroc.core.isolation import Isolated
+from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.pictures import Picture
 from exactroc.core.priors import Prior
@@ -430,6 +431,30 @@ class Model(ABC, Generic[TruthT]):
         self, regions: Any, truth: TruthT, data: Observed, *, exact: bool
     ) -> RegionProbabilities:
         """For regions of looks that are all still to come. A prior is updated by the data."""
+
+    @abstractmethod
+    def law(
+        self, rule: Rule, looks: Looks, truth: TruthT, quantity: Quantity, given: Decision | None
+    ) -> Law:
+        """The distribution of a quantity where the study ends, under a single truth."""
+
+    @abstractmethod
+    def estimate_of(self, outcome: Any, n: Any) -> Floats:
+        """The usual estimate of the effect from each outcome."""
+
+    def effect_of(self, theta: Any) -> Number | None:
+        """What an interval is meant to hold, for one of `truth.items`; None under a prior."""
+        return None if isinstance(theta, Prior) else theta
+
+    @abstractmethod
+    def posterior_between(
+        self, theta: Any, outcome: Any, n: Any, low: Floats, high: Floats
+    ) -> Floats:
+        """P(low ≤ the effect ≤ high | each outcome), under a design prior."""
+
+    def relative_cost(self, rule: Rule) -> float:
+        """Of evaluating the rule, against the model's usual test."""
+        return 1
 
     @abstractmethod
     def curve(self, statistic: TestStatistic, n: int, truth: TruthT, null: TruthT) -> Curve:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import Decision
-from exactroc.numerics.arrays import Floats
 
 _BOOLEANS = {bool, np.bool_}
 
@@ -135,8 +134,8 @@ class UserFunction:
         index = next(i for i, answer in enumerate(answers) if type(answer) not in expected)
         raise TypeError(self._complaint(allowed, answers, outcome, n, index))
 
-    def numbers(self, outcome: Any, n: Any, *, booleans: bool = False) -> Floats:
-        """Floats that are not NaN. With `booleans`, true and false count as 1 and 0."""
+    def numbers(self, outcome: Any, n: Any, *, booleans: bool = False) -> NDArray[Any]:
+        """Floats that are not NaN or, if `booleans` are allowed, those."""
         answers, allowed = self._answers(outcome, n), "one number for each outcome"
         kinds = {answers.dtype.type} if isinstance(answers, np.ndarray) else set(map(type, answers))
         for kind in kinds:
@@ -148,6 +147,8 @@ class UserFunction:
                 continue
             index = next(i for i, answer in enumerate(answers) if type(answer) is kind)
             raise TypeError(self._complaint(allowed, answers, outcome, n, index))
+        if kinds and kinds <= _BOOLEANS:
+            return np.asarray(answers, dtype=bool)
         values = np.asarray(answers, dtype=float)
         if (missing := np.isnan(values)).any():
             allowed = "a number that is not NaN"

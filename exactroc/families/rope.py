@@ -67,8 +67,12 @@ class RopeTest(Tunable):
         """The thresholds between which the interval lies inside the ROPE, at 1/(1 − level)."""
 
     @abstractmethod
-    def _interval(self, outcome: Any, n: Any, /) -> Floats:
+    def interval_limits(self, outcome: Any, n: Any, /) -> Floats:
         """The lower and the upper limits, along a first axis, for checked flat arrays."""
+
+    @abstractmethod
+    def _against_point(self, effect: Number) -> tuple[TestStatistic, TestStatistic]:
+        """The statistics that pass −log(1 − level) as the interval lies below it, and above it."""
 
     def _check_thresholds(self) -> None:
         rope = checks.interval("rope", self.rope, *self.effect_range)
@@ -93,10 +97,21 @@ class RopeTest(Tunable):
         The outcome y is a count, t, or a pair of counts. It broadcasts against n.
         """
         test, n = self.with_group_sizes(n)
-        return Interval(*map(unwrap, test.model.on_data(test._interval, y, n)))
+        return Interval(*map(unwrap, test.model.on_data(test.interval_limits, y, n)))
 
-    def coverage_at_fixed_n(self, n: Ints, truth: Any) -> Floats:
-        raise TypeError(checks.complaint("test", self, "a CIRope or HDIRope on one count"))
+    def coverage_at_fixed_n(self, n: Ints, truth: Any) -> Floats | None:
+        """The coverage for all n and truths at once, if there is a shortcut to it."""
+        return None
+
+    def rule_that_misses(self, effect: Number) -> Rule | None:
+        """The rule that rejects where the interval misses an effect inside the effects' range."""
+        least, most = self.effect_range
+        if not least < effect < most:
+            return None
+        lower, upper = self._against_point(effect)
+        bound = 1 / (1 - as_decimal_fraction(self.level))
+        missing = Threshold(lower, LOWER, bound, True), Threshold(upper, UPPER, bound, True)
+        return ThresholdRule(upper, missing, accepts_rest=True, null=effect)
 
     @property
     def null_range(self) -> tuple[Number, Number]:
@@ -151,3 +166,6 @@ class RopeOfLimits(RopeTest):
         if high < most:
             below_high = Threshold(self._against_edge(high, LOWER), LOWER, bound)
         return above_low, below_high
+
+    def _against_point(self, effect: Number) -> tuple[TestStatistic, TestStatistic]:
+        return self._against_edge(effect, LOWER), self._against_edge(effect, UPPER)

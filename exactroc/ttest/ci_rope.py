@@ -99,9 +99,15 @@ class CIRope(EffectRope, RopeOfLimits):
         null = (-math.inf, float(edge)) if side == UPPER else (float(edge), math.inf)
         return self._one_sided_tests(*null)
 
-    def _interval(self, outcome: Any, n: Ints, /) -> Floats:
+    def coverage_at_fixed_n(self, n: Ints, truth: Any) -> Floats | None:
+        """The interval inverts the very distribution of t, so it holds every d equally often."""
+        return np.full(
+            np.broadcast_shapes(self.model.checked(n).shape, truth.shape), float(self.level)
+        )
+
+    def interval_limits(self, outcome: Any, n: Ints, /) -> Floats:
         if self.scale == "d":
-            return super()._interval(outcome, n)
+            return super().interval_limits(outcome, n)
         return t_interval(outcome, _LOG_HALF - self.cut)
 
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:

@@ -90,7 +90,7 @@ def log_average(
 ) -> Floats:
     """log ∫ value(d·√N) dprior(d), where value is a multiple of the likelihood.
 
-    `low` and `high` limit the integral over the prior's continuous pieces.
+    `low` and `high` limit the integral.
     """
 
     def log_integrand(piece: Piece, shift: Floats, rows: Ints) -> Floats:
@@ -102,13 +102,25 @@ def log_average(
     for piece in prior.pieces:
         if piece.density is None:
             value = log_value(float(piece.low) * root_n[:, None], np.arange(len(root_n)))
-            total = np.logaddexp(total, piece.log_factor + value[:, 0])
+            inside = (low <= float(piece.low)) & (float(piece.low) <= high)
+            total = np.logaddexp(total, np.where(inside, piece.log_factor + value[:, 0], -np.inf))
         else:
             ends = np.maximum(low, float(piece.low)), np.minimum(high, float(piece.high))
             place = float(family(piece).loc), float(family(piece).scale)
             breaks = _breaks(likelihood, root_n, *place, *ends)
             total = log_integral(partial(log_integrand, piece), breaks, total)
     return total
+
+
+def posterior_between(prior: Prior, t: Floats, sizes: Sizes, low: Floats, high: Floats) -> Floats:
+    """P(low ≤ d ≤ high | t), for flat arrays."""
+
+    def batch(t: Floats, sizes: Sizes, low: Floats, high: Floats) -> Floats:
+        likelihood = Likelihood(t, sizes.df)
+        average = partial(log_average, prior, likelihood, likelihood.log_shape, sizes.root_n)
+        return np.exp(np.minimum(average(low, high) - average(), 0))
+
+    return in_batches(batch, BATCH, t, sizes, low, high)
 
 
 def _log_beyond(density: LocationScale) -> Callable[[Floats], Floats]:

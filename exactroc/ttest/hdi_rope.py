@@ -69,6 +69,12 @@ class HDIRope(EffectRope):
         inside = DenserThanRope(self.model, *self._ends, self.prior, outside=True)
         return Threshold(inside, BOTH, bound, strict=True), Threshold(None, UPPER)
 
+    def _against_point(self, effect: Number) -> tuple[DenserThanRope, DenserThanRope]:
+        statistic = DenserThanRope(
+            self.model, float(effect), float(effect), self.prior, outside=False
+        )
+        return statistic, statistic
+
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:
         checks.reals("t", t, -sizes.farthest, sizes.farthest)
         return in_batches(

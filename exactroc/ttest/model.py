@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Decision, Region
+from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import (
@@ -26,9 +27,10 @@ from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.ttest import sampler
 from exactroc.ttest.design import Design
-from exactroc.ttest.effects import checked_effect_prior
+from exactroc.ttest.effects import checked_effect_prior, posterior_between
 from exactroc.ttest.engine.curve import trace
 from exactroc.ttest.engine.fixed import FixedRegions
+from exactroc.ttest.engine.law import ContinuousLaw
 from exactroc.ttest.engine.observed import probabilities_given
 from exactroc.ttest.engine.probing import ProbedStatistic, probe
 from exactroc.ttest.engine.regions import declared_statistic, intervals_of
@@ -42,15 +44,6 @@ MAX_T = 1e100
 _MANY = 400
 # A t this close to a region's edge, relative to 1 + |t|, is evaluated all the same.
 _BESIDE_EDGE = 1e-9
-
-
-def _relative_cost(rule: Rule) -> float:
-    """Of the regions at one n, against those of the default Bayes factor."""
-    if isinstance(rule, RuleByN):
-        return max(map(_relative_cost, rule.parts))
-    if statistic := declared_statistic(rule):
-        return statistic.relative_cost
-    return 100 if rule.one_at_a_time else 10
 
 
 @dataclass(frozen=True)
@@ -97,12 +90,12 @@ class TModel(Design, Model[Effect]):
 
     def sample_size_limits(self, rule: Rule) -> SampleSizeLimits:
         # Power is smooth in n, so trying every n is only worth the cost of a search.
-        every = int(np.clip(300 / _relative_cost(rule), 32, 1024))
+        every = int(np.clip(300 / self.relative_cost(rule), 32, 1024))
         return SampleSizeLimits(self.n_range[0], every, 4096, self.n_range[1])
 
     def affordable_passes(self, rule: Rule, looks: Looks) -> int:
         # A step between looks costs as much as the default Bayes factor's regions at seven n.
-        cost = (len(looks) + 10) * (7 + _relative_cost(rule) / 4)
+        cost = (len(looks) + 10) * (7 + self.relative_cost(rule) / 4)
         return int(np.clip(60_000 / cost, 12, 120))
 
     def bind(self, rule: Rule, n: Ints) -> Regions[Effect]:
@@ -127,6 +120,29 @@ class TModel(Design, Model[Effect]):
         if exact:
             raise ValueError(checks.complaint("exact", exact, "False for a z-test"))
         return probabilities_given(regions, truth, data.outcome, 1 / sum(1 / n for n in data.sizes))
+
+    def law(
+        self, rule: Rule, looks: Looks, truth: Effect, quantity: Quantity, given: Decision | None
+    ) -> Law:
+        return ContinuousLaw(SequentialRegions(rule, self, looks), truth, quantity, given)
+
+    def estimate_of(self, outcome: Floats, n: Any) -> Floats:
+        return outcome / self.sizes(np.broadcast_to(n, outcome.shape)).root_n
+
+    def posterior_between(
+        self, theta: Any, outcome: Any, n: Any, low: Floats, high: Floats
+    ) -> Floats:
+        return posterior_between(
+            theta, outcome, self.sizes(np.broadcast_to(n, low.shape)), low, high
+        )
+
+    def relative_cost(self, rule: Rule) -> float:
+        """Of the regions at one n, against those of the default Bayes factor."""
+        if isinstance(rule, RuleByN):
+            return max(map(self.relative_cost, rule.parts))
+        if statistic := declared_statistic(rule):
+            return statistic.relative_cost
+        return 100 if rule.one_at_a_time else 10
 
     def curve(self, statistic: TestStatistic, n: int, truth: Effect, null: Effect) -> Curve:
         sizes = self.sizes(self.checked(n)[None])

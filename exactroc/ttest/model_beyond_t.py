@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
+from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import Curve, Regions, SampleSizeLimits
+from exactroc.core.protocols import Curve, Observed, RegionProbabilities, Regions, SampleSizeLimits
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range
@@ -72,6 +73,16 @@ class ModelBeyondT(TModel):
 
     def bind_looks(self, rule: Rule, looks: Looks) -> Regions[Effect]:
         raise self._looks_refused(looks)
+
+    def law(
+        self, rule: Rule, looks: Looks, truth: Effect, quantity: Quantity, given: Decision | None
+    ) -> Law:
+        raise ValueError(self.refusal)
+
+    def probabilities_given(
+        self, regions: Any, truth: Effect, data: Observed, *, exact: bool
+    ) -> RegionProbabilities:
+        raise ValueError(self.refusal)
 
     def curve(self, statistic: TestStatistic, n: int, truth: Effect, null: Effect) -> Curve:
         raise ValueError(self.refusal)

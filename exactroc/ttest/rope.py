@@ -30,6 +30,6 @@ class EffectRope(TTest, RopeTest):
     def _limits(self, t: Floats, sizes: Sizes) -> Floats:
         """The interval for each t, in two columns."""
 
-    def _interval(self, t: Floats, n: Ints, /) -> Floats:
+    def interval_limits(self, t: Floats, n: Ints, /) -> Floats:
         self.statistic.check_affordable(len(t), "t")
         return self._limits(t, self.model.sizes(n)).T

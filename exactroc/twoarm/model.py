@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from exactroc.core import checks
 from exactroc.core.decision import Decision
+from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
-from exactroc.core.marginal import checked_proportion_prior
+from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
 from exactroc.core.protocols import (
     Curve,
@@ -27,11 +28,13 @@ from exactroc.core.protocols import (
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range, ranges_of_error
+from exactroc.engine.law import DiscreteLaw
 from exactroc.engine.observed import updated
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
 from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.curve import table_curve
+from exactroc.twoarm.engine.endings import TableEndings
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.margin import SCALES, Band, Margin
 from exactroc.twoarm.engine.observed import remaining
@@ -48,6 +51,7 @@ from exactroc.twoarm.engine.truth import (
     share_between,
 )
 from exactroc.twoarm.engine.worst_case import jumps_between, neighbours
+from exactroc.twoarm.priors import Priors, checked_priors
 from exactroc.twoarm.sampler import sample_tables
 
 # With fewer trials than this, summed over the looks, a size costs little more than a rate.
@@ -188,6 +192,59 @@ class TwoArms(Model[TrueParameter]):
             truth = DesignPriors((first, second))
         rest = remaining(regions, data.outcome, Arms(*data.sizes))
         return rest.exactly_under(truth) if exact else rest.under(truth)
+
+    def law(
+        self,
+        rule: Rule,
+        looks: Looks,
+        truth: TrueParameter,
+        quantity: Quantity,
+        given: Decision | None,
+    ) -> Law:
+        assert isinstance(truth, Independent)
+        if len(looks) > 1:
+            regions = sequential_regions(rule, self.ratio, looks)
+        else:
+            regions = fixed_regions(rule, self.ratio, np.array(looks.ns[0]))
+        return DiscreteLaw(TableEndings(regions.studies[0], truth), quantity, given)
+
+    def estimate_of(self, outcome: tuple[Ints, Ints], n: int) -> Floats:
+        (y1, y2), (n1, n2) = outcome, self.group_sizes(n)
+        return np.asarray((y1 * n2 - y2 * n1) / (n1 * n2))
+
+    def effect_of(self, theta: Any) -> Number | None:
+        if holds_prior(theta):
+            return None
+        first, second = map(as_decimal_fraction, theta)
+        if self.scale == "difference":
+            return first - second
+        if not first + second:
+            raise ValueError(checks.complaint("theta", theta, "a pair whose ratio is not 0/0"))
+        return first / second if second else math.inf
+
+    def posterior_between(
+        self, theta: Any, outcome: Any, n: Any, low: Floats, high: Floats
+    ) -> Floats:
+        (first, second), (y1, y2), arms = theta, outcome, Arms(*self.group_sizes(n))
+        on_ratio = self.scale == "ratio"
+        if not isinstance(second, Prior):
+            low, high = (
+                end * float(second) if on_ratio else end + float(second)
+                for end in (low, np.minimum(high, 1e300))
+            )
+            return Marginal.of(first).posterior_between(y1, arms.n1, low, high)
+        if on_ratio:
+            allowed = "a pair whose theta2 is a value, for the coverage of a ratio"
+            raise ValueError(checks.complaint("theta", theta, allowed))
+        if not isinstance(first, Prior):
+            ends = float(first) - high, float(first) - low
+            return Marginal.of(second).posterior_between(y2, arms.n2, *ends)
+        priors = Priors.of(checked_priors(theta))
+        below, above = (priors.log_sides_of(end, arms, y1, y2) for end in (low, high))
+        return np.asarray(np.maximum(1 - np.exp(below[0]) - np.exp(above[1]), 0))
+
+    def relative_cost(self, rule: Rule) -> float:
+        return limits_of(rule).relative_cost
 
     def curve(
         self, statistic: TestStatistic, n: int, truth: TrueParameter, null: TrueParameter

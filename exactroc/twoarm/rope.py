@@ -95,7 +95,7 @@ class DifferenceRopeTest(TableTest, RopeOfLimits):
     @abstractmethod
     def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]: ...
 
-    def _interval(self, table: tuple[Ints, Ints], n: int, /) -> Floats:
+    def interval_limits(self, table: tuple[Ints, Ints], n: int, /) -> Floats:
         check_distinct_tables(table[0].size, self._limits)
         if not table[0].size:
             return np.zeros((2, 0))

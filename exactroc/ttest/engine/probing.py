@@ -44,6 +44,11 @@ def _rings() -> list[Floats]:
     return [np.r_[-ring[::-1], ring] for ring in rings]
 
 
+def probing_step(t: Floats) -> Floats:
+    """The grid's step near each t."""
+    return np.where(np.abs(t) < 1e3, _STEP * np.hypot(1, t / 4), np.abs(t) / 20)
+
+
 class Probed(NamedTuple):
     """A function on the grid, as far out as it works, and the error that it raised beyond."""
 

@@ -38,10 +38,12 @@ class Effect(TrueParameter):
 
     def density(self, t: Floats, sizes: Sizes) -> Floats:
         """The density of T at each t, with a column for each truth."""
+        return np.exp(self.log_density(t, sizes))
 
+    def log_density(self, t: Floats, sizes: Sizes) -> Floats:
         def batch(t: Floats, sizes: Sizes) -> Floats:
             shapes = self._shapes(Likelihood(t, sizes.df), sizes.root_n)
-            return np.exp(shapes + noncentral.log_density_scale(sizes.df)[:, None])
+            return np.asarray(shapes + noncentral.log_density_scale(sizes.df)[:, None])
 
         return in_batches(batch, self._rows_per_batch, t, sizes)
 

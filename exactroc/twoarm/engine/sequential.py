@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -94,6 +94,30 @@ def _within(part: range, whole: range) -> slice:
     return slice(part.start - whole.start, part.stop - whole.start)
 
 
+@dataclass
+class _Rectangles:
+    """At each look, the counts that carry probability under some truths, in whole tiles."""
+
+    batch: Batch
+    sizes: list[Arms]
+    counts: list[tuple[range, range]]
+    _latest: tuple[int, tuple[Floats, Floats]] | None = None
+
+    @property
+    def windows(self) -> list[set[Place]]:
+        return [set(product(tiles_of(rows), tiles_of(columns))) for rows, columns in self.counts]
+
+    def pmfs(self, look: int, rows: range, columns: range) -> tuple[Floats, Floats]:
+        if self._latest is None or self._latest[0] != look:
+            self._latest = look, self.batch.pmfs(self.counts[look], self.sizes[look])
+        (first, second), (all_rows, all_columns) = self._latest[1], self.counts[look]
+        return first[:, _within(rows, all_rows)], second[:, _within(columns, all_columns)]
+
+    def chance(self, look: int, rows: range, columns: range) -> Floats:
+        first, second = self.pmfs(look, rows, columns)
+        return np.outer(first.max(axis=0), second.max(axis=0))
+
+
 class SequentialStudy(Study):
     def __init__(self, layouts: Sequence[Layout], looks: Looks) -> None:
         super().__init__(layouts, ending_regions(looks))
@@ -111,7 +135,7 @@ class SequentialStudy(Study):
             layout.check_reach(diagonals_of_tiles(window, layout.arms))
         return follow(_SurvivingPaths(self.layouts, windows, chance), self.looks)
 
-    def weigh(self, batch: Batch) -> Weighed:
+    def _tiled(self, batch: Batch) -> _Rectangles:
         sizes = [layout.arms for layout in self.layouts]
         rectangles = [
             (whole_tiles(rows, arms.n1), whole_tiles(columns, arms.n2))
@@ -122,24 +146,21 @@ class SequentialStudy(Study):
         if max(counts) > limits.MAX_TILES or sum(counts) > limits.MAX_TILE_PRODUCTS:
             refuse_work(self.looks)
 
-        @lru_cache(maxsize=1)
-        def pmfs(look: int) -> tuple[Floats, Floats]:
-            return batch.pmfs(rectangles[look], sizes[look])
+        return _Rectangles(batch, sizes, rectangles)
 
-        def in_tile(look: int, rows: range, columns: range) -> tuple[Floats, Floats]:
-            (first, second), (all_rows, all_columns) = pmfs(look), rectangles[look]
-            return first[:, _within(rows, all_rows)], second[:, _within(columns, all_columns)]
+    def stopped_under(self, batch: Batch) -> Iterator[Stopped]:
+        """Where paths end, among the tables that carry probability under these truths."""
+        rectangles = self._tiled(batch)
+        return self.walk(rectangles.windows, rectangles.chance)
 
-        def chance(look: int, rows: range, columns: range) -> Floats:
-            first, second = in_tile(look, rows, columns)
-            return np.outer(first.max(axis=0), second.max(axis=0))
-
-        mass = np.zeros((zones.COUNT, batch.places.size, len(sizes)))
-        windows = [set(product(rows, columns)) for rows, columns in tiled]
-        for look, rows, columns, zone, share in self.walk(windows, chance):
-            first, second = in_tile(look, rows, columns)
+    def weigh(self, batch: Batch) -> Weighed:
+        rectangles = self._tiled(batch)
+        mass = np.zeros((zones.COUNT, batch.places.size, len(self.layouts)))
+        for look, rows, columns, zone, share in self.walk(rectangles.windows, rectangles.chance):
+            first, second = rectangles.pmfs(look, rows, columns)
             mass[zone, :, look] += np.vecdot(first @ share, second)
-        return mass, sum(map(partial(omitted, log_tail=self.log_tail), rectangles, sizes))
+        cut_off = map(partial(omitted, log_tail=self.log_tail), rectangles.counts, rectangles.sizes)
+        return mass, sum(cut_off)
 
     def null_bands(self, totals: Sequence[range]) -> list[set[Place]]:
         """For each look, the tiles that carry probability under some common proportion."""

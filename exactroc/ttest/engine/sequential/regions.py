@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ from exactroc.core.rule import Rule
 from exactroc.engine.looks import ending_regions, follow, rules_by_look
 from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics import intervals
-from exactroc.numerics.arrays import Floats
+from exactroc.numerics.arrays import Floats, Ints
 from exactroc.ttest.design import Design
 from exactroc.ttest.engine.regions import (
     FIXED_ERROR,
@@ -23,7 +24,7 @@ from exactroc.ttest.engine.regions import (
     declared_statistic,
     intervals_by_row,
 )
-from exactroc.ttest.engine.sequential.panels import Resolution
+from exactroc.ttest.engine.sequential.panels import Panels, Resolution
 from exactroc.ttest.engine.sequential.steps import position
 from exactroc.ttest.engine.sequential.survival import SurvivingStudies
 from exactroc.ttest.engine.sequential.weights import Weights
@@ -69,13 +70,14 @@ class SequentialRegions(RegionsOfT):
     def binding(self, region: Region) -> Floats:
         return self._binding[region]
 
+    def survivals(self, resolution: Resolution) -> Iterator[tuple[Panels, Ints]]:
+        """At each look that can be reached: the survival, and the region of each of its panels."""
+        regions = [position(self.binding(r), self.sizes.df[:, None]) for r in Region]
+        return follow(SurvivingStudies(self.sizes, regions, self.symmetric, resolution), self.looks)
+
     def weights(self, resolution: Resolution) -> Weights:
         if resolution not in self._weights:
-            regions = [position(self.binding(r), self.sizes.df[:, None]) for r in Region]
-            studies = SurvivingStudies(self.sizes, regions, self.symmetric, resolution)
-            self._weights[resolution] = Weights(
-                self.sizes, follow(studies, self.looks), len(Region)
-            )
+            self._weights[resolution] = Weights(self.sizes, self.survivals(resolution), len(Region))
         return self._weights[resolution]
 
     def under(self, truth: Effect) -> RegionProbabilities:
