@@ -17,7 +17,6 @@ from exactroc.analysis.match import match
 from exactroc.analysis.partition import partition
 from exactroc.analysis.rates import rates
 from exactroc.analysis.roc import roc
-from exactroc.analysis.sample_size import sample_size
 from exactroc.analysis.sensitivity import prior_sensitivity
 from exactroc.analysis.simulate import simulate
 from exactroc.analysis.size import size
@@ -37,6 +36,9 @@ from exactroc.core.looks import Looks
 from exactroc.core.priors import Mixture, Point
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table
+from exactroc.design.optimal import optimal_design
+from exactroc.design.sample_size import sample_size
+from exactroc.design.simon import simon
 from exactroc.design.spending import alpha_spending
 from exactroc.families.by_look import ByLook
 from exactroc.families.predictive import Predictive
@@ -84,12 +86,14 @@ __all__ = [
     "detectable_effect",
     "distribution",
     "match",
+    "optimal_design",
     "partition",
     "prior_sensitivity",
     "rates",
     "roc",
     "rope_from_h",
     "sample_size",
+    "simon",
     "simulate",
     "size",
     "sweep",

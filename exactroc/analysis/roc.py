@@ -36,6 +36,14 @@ class _Point(NamedTuple):
     span: ThresholdRange
 
 
+def _between(low: float, high: float, own: float) -> float:
+    """A strength that halves a gap. An open gap is entered from the test's own threshold."""
+    low, high, own = map(math.asinh, (low, high, own))
+    nearest = min(max(own, low), high)
+    reach = 2 + abs(nearest - own)
+    return math.sinh((max(low, nearest - reach) + min(high, nearest + reach)) / 2)
+
+
 def _sequential_curve(
     test: Tunable, looks: Looks, truth: TrueParameter, null: TrueParameter
 ) -> Curve:
@@ -60,7 +68,7 @@ def _sequential_curve(
             break
         _, strict, liberal = heapq.heappop(gaps)
         ends = max(liberal.span.rejected, least), min(strict.span.kept, most)
-        middle = math.sinh(sum(map(math.asinh, ends)) / 2)
+        middle = _between(*ends, own=held.cut)
         regions = bind(held.retuned(held.threshold_at(middle)), looks)
         fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
         lower, upper = regions.threshold_ranges(held.statistic)

@@ -86,6 +86,14 @@ class MarginalRatio(TailStatistic):
             return super().start(n)
         return _valleys(self, n.astype(np.int64).tobytes()).reshape(n.shape)
 
+    def _small_steps(self, y: Ints, n: Ints, error: Floats) -> tuple[Floats, Bools]:
+        """The change from y to y + 1 with no cancellation, and whether its sign is in doubt."""
+        (top, top_terms), (bottom, bottom_terms) = (
+            marginal.mean_odds(y, n) for marginal in (self.alternative, self.null)
+        )
+        noise = 2 * error * (top_terms + bottom_terms) + 1e-14 * bottom
+        return (top - bottom) / bottom, np.abs(top - bottom) <= noise
+
     def find_valleys(self, n: Ints, guess: Floats | None) -> Ints:
         """The first y whose successor has a larger Bayes factor, or n."""
 
@@ -98,7 +106,12 @@ class MarginalRatio(TailStatistic):
             step = np.where(y == y[:, -1:], step[:, -1:], step)
             # Below every threshold, and past the n of any ROC curve, the exact bottom has no say.
             matters = (strength[:, 1:] > _BELOW_FLOATS) | (n <= MAX_ENUMERATED_N)
-            return step, matters & (np.abs(step) < error[:, 1:] + error[:, :-1])
+            error = error[:, 1:] + error[:, :-1]
+            doubtful = matters & (np.abs(step) < error)
+            if doubtful.any():
+                close = (np.broadcast_to(v, y.shape)[doubtful] for v in (y, n, error))
+                step[doubtful], doubtful[doubtful.copy()] = self._small_steps(*close)
+            return step, doubtful
 
         def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
             step, doubtful = steps(y, n[rows, None])

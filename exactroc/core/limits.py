@@ -16,6 +16,10 @@ MAX_EXACT_LOOK = 2000  # the last n of a schedule, with exact=True
 MAX_EXACT_N_UNDER_DENSITY = 1000
 MAX_EXACT_BITS = 10**10  # n² times the bits in theta's denominator, with exact=True
 
+# Searches for a design on one count
+MAX_TWO_STAGE_N = 3000
+MAX_OPTIMAL_LOOKS = 2000
+
 # t-tests
 MAX_T_LOOKS = 10_000
 MAX_T_SIZES = 600_000  # different n in one call, for the default Bayes factor

@@ -17,7 +17,7 @@ from exactroc.core import checks
 from exactroc.core.densities import Beta
 from exactroc.core.priors import Piece, Prior, checked_prior
 from exactroc.numerics import precise
-from exactroc.numerics.arrays import Floats, Values
+from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.beta import (
     is_far_below,
     log_beta_between,
@@ -205,6 +205,30 @@ class Marginal:
     def precise_sequence(self, y: int, n: int) -> Precise:
         """P(Y = y) without its binomial coefficient."""
         return sum(to_common_type(*(part.precise_sequence(y, n) for part in self.parts)))
+
+    def mean_odds(self, y: Ints, n: Ints) -> tuple[Floats, Floats]:
+        """E[θ/(1 − θ) | y] for y < n, and the size of the terms in it that rest on probabilities.
+
+        It is the chance of one sequence with y + 1 successes over that of one with y. For a beta
+        posterior it is a/(b − 1), and each end at which the prior is cut adds a term.
+        """
+        log_total = self.log_probability(y, n)
+        weights, means, at_ends = [], [], [np.zeros(y.shape)]
+        for part, log_factor in zip(self.parts, self.log_factors, strict=True):
+            weights.append(np.exp(Marginal((part,)).log_probability(y, n) - log_total))
+            a, b = float(part.a), float(part.b)
+            if not a:
+                means.append(np.full(y.shape, float(part.low / (1 - part.low or 1))))
+                continue
+            means.append((a + y) / (b + (n - y - 1)))
+            for end, sign in ((part.low, 1), (part.high, -1)):
+                if 0 < end < 1:
+                    x = Proportion.of(end)
+                    log_joint = log_factor + log_binomial_pmf(y, n, x) + log_kernel(a, b, x)
+                    at_ends.append(sign * np.exp(log_joint - log_total) / x.q / (b + (n - y - 1)))
+        mean = np.average(means, axis=0, weights=weights)
+        spread = np.average(np.abs(means - mean), axis=0, weights=weights)
+        return mean + np.sum(at_ends, axis=0), spread + np.abs(at_ends).sum(axis=0)
 
     def posterior_between(self, y: Values, n: Values, low: Floats, high: Floats) -> Floats:
         """P(low ≤ θ ≤ high | y), for flat arrays."""

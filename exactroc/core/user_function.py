@@ -113,7 +113,8 @@ class UserFunction:
         answer = answers[index]
         shown = answer.item() if isinstance(answer, np.generic) else answer
         call = self._call_at(outcome, n, index)
-        return f"{self.name} must give {allowed}, got {shown!r:.80} for {call}"
+        shown = " ".join(repr(shown).split())
+        return f"{self.name} must give {allowed}, got {shown:.80} for {call}"
 
     def decisions(self, outcome: Any, n: Any) -> NDArray[Any]:
         """Booleans, or else each `Decision` as an integer."""

@@ -36,7 +36,10 @@ def between(low: Values, high: Values) -> Floats:
 def aligned(*sets: Floats) -> list[Floats]:
     """The same sets, padded to one width."""
     width = max(each.shape[1] for each in sets)
-    return [np.hstack([s, np.full((len(s), width - s.shape[1]), np.inf)]) for s in sets]
+    return [
+        s if s.shape[1] == width else np.hstack([s, np.full((len(s), width - s.shape[1]), np.inf)])
+        for s in sets
+    ]
 
 
 def holds(sets: Floats, x: Floats) -> Bools:

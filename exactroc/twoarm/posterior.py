@@ -3,8 +3,10 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from scipy import special
 
 from exactroc.core import checks, limits
 from exactroc.core.priors import Prior
@@ -12,10 +14,12 @@ from exactroc.core.statistic import SIDES, UPPER, Evaluated
 from exactroc.families.posterior import PosteriorTest
 from exactroc.numerics import difference
 from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.cornish_fisher import Cumulants
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 from exactroc.numerics.precise import Precise, real
 from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
 from exactroc.twoarm.engine.lattice import Arms
+from exactroc.twoarm.engine.screening import screened
 from exactroc.twoarm.engine.statistic import TableStatistic, rounding, z_of_odds
 from exactroc.twoarm.priors import Directional, PosteriorStatistic, checked_priors
 
@@ -48,6 +52,23 @@ class OddsBeyondMargin(PosteriorStatistic):
         odds = self.side * (above - below)
         error = 1e-10 + 4 * rounding(self.arms.total + self.priors.worth, odds)
         return Evaluated(odds, error, np.full(y1.size, self.side == UPPER))
+
+    def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
+        """How far a quantile lies beyond the margin. Only where that is close is it integrated."""
+        (y1, y2), held = table, np.clip(levels, -1e4, 1e4)
+        counts = np.array([y1, self.arms.n1 - y1, y2, self.arms.n2 - y2])
+        z = -np.sign(held) * special.ndtri_exp(special.log_expit(-np.abs(held)))
+        gaps, errors = [], []
+        for offsets in self.priors.offsets:
+            posterior = Cumulants.of_difference(counts + np.c_[offsets].T)
+            edge = (float(self.margin) - posterior.mean) / posterior.sd
+            gaps.append(self.side * (posterior.quantile(-self.side * z) - edge))
+            errors.append(posterior.error(z))
+        # A mixture lies on the side on which all of its components lie.
+        beyond, short = np.greater(gaps, errors), np.less(gaps, np.negative(errors))
+        settled = np.asarray(beyond.all(axis=0) | short.all(axis=0))
+        rough = np.mean(gaps, axis=0) * (np.abs(z) + 1), np.full(y1.size, self.side == UPPER)
+        return screened(rough, settled, super().margins, table, n, levels)
 
     def precise(self, y1: int, y2: int) -> Precise:
         (n1, n2), below, above = self.arms, 0, 0

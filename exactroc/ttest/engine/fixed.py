@@ -13,6 +13,7 @@ from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.protocols import RegionProbabilities
 from exactroc.core.rule import Rule
+from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.quadrature import in_batches
 from exactroc.ttest.design import Design
@@ -59,7 +60,8 @@ class _FixedProbabilities(RegionProbabilities):
 
     def _log_masses(self, group: tuple[Region, ...], row: Ints, which: Ints) -> Floats:
         """A column for each region."""
-        sets = np.concatenate([self.regions.binding(region).take(row, axis=0) for region in group])
+        by_region = [self.regions.binding(region).take(row, axis=0) for region in group]
+        sets = np.concatenate(intervals.aligned(*by_region))
         sizes = self.regions.sizes[np.concatenate([row] * len(group))]
         logs = self.truth.log_mass(sets, sizes, np.concatenate([which] * len(group)))
         return logs.reshape(len(group), -1).T
