@@ -11,40 +11,16 @@ from exactroc.design import two_stage
 from exactroc.design.simon import simon
 from tests.design.every_design import CASES, two_stage_designs
 
-# ph2simon of the R package clinfun 1.1.5: null, theta, alpha, power and nmax, then the optimal and
-# the minimax design as r1, n1, r, n, EN(p0) and PET(p0).
-CLINFUN = [
-    (
-        (0.1, 0.3, 0.05, 0.8, 100),
-        (1, 10, 5, 29, 15.0141203471, 0.7360989291),
-        (1, 15, 5, 25, 19.5095698108, 0.5490430189),
-    ),
-    (
-        (0.2, 0.4, 0.05, 0.9, 100),
-        (4, 19, 15, 54, 30.4349149498, 0.6732881443),
-        (5, 24, 13, 45, 31.2262589220, 0.6558924323),
-    ),
-    (
-        (0.05, 0.15, 0.05, 0.8, 150),
-        (1, 23, 5, 56, 33.5791253333, 0.6794204444),
-        (1, 30, 5, 52, 39.8220743405, 0.5535420754),
-    ),
-    (
-        (0.3, 0.45, 0.05, 0.9, 150),
-        (13, 40, 40, 110, 60.7725653383, 0.7032490666),
-        (27, 77, 33, 88, 78.5122387204, 0.8625237527),
-    ),
-    (
-        (0.5, 0.6, 0.05, 0.9, 300),
-        (54, 104, 128, 233, 144.257256772, 0.6879282421),
-        (58, 117, 118, 213, 165, 0.5),
-    ),
-    (
-        (0.4, 0.47, 0.025, 0.9, 750),
-        (90, 215, 279, 641, 327.732933957, 0.7353686996),
-        (130, 323, 232, 526, 412.291873132, 0.5601385560),
-    ),
-]
+# ph2simon of the R package clinfun 1.1.5. For each null, theta, alpha, power and nmax, the optimal
+# and then the minimax design, as r1, n1, r, n, EN(p0) and PET(p0).
+CLINFUN = """
+.1  .3  .05  .8 100   1  10   5  29 15.01412035 .7360989291     1  15   5  25 19.50956981 .549043019
+.2  .4  .05  .9 100   4  19  15  54 30.43491495 .6732881443     5  24  13  45 31.22625892 .655892432
+.05 .15 .05  .8 150   1  23   5  56 33.57912533 .6794204444     1  30   5  52 39.82207434 .553542075
+.3  .45 .05  .9 150  13  40  40 110 60.77256534 .7032490666    27  77  33  88 78.51223872 .862523753
+.5  .6  .05  .9 300  54 104 128 233 144.2572568 .6879282421    58 117 118 213 165         .5
+.4  .47 .025 .9 750  90 215 279 641 327.7329340 .7353686996   130 323 232 526 412.2918731 .560138556
+"""
 
 
 def numbers(design):
@@ -53,9 +29,10 @@ def numbers(design):
     return design.lower[0], design.looks.ns[0], design.lower[1], design.looks.ns[1]
 
 
-@pytest.mark.parametrize(("settings", "optimal", "minimax"), CLINFUN)
-def test_it_agrees_with_clinfun(settings, optimal, minimax):
-    null, theta, alpha, power, max_n = settings
+@pytest.mark.parametrize("line", CLINFUN.strip().splitlines(), ids=lambda line: line[:7])
+def test_it_agrees_with_clinfun(line):
+    values = tuple(map(float, line.split()))
+    (null, theta, alpha, power, max_n), optimal, minimax = values[:5], values[5:11], values[11:]
     found = simon(null, theta, alpha=alpha, power=power, max_n=max_n)
     assert (numbers(found.optimal), numbers(found.minimax)) == (optimal[:4], minimax[:4])
     first, *_, last = found.table.rows()
