@@ -1,7 +1,9 @@
 """How often `check_rates` fails correct studies, and catches faulty ones.
 
-`python -m benchmarks.checker [STUDIES]`. Each study is the thesis's first experiment: 1,820 cells
-of 1,000 repetitions, in which all thresholds and methods share the draws of their (n, h).
+`python -m benchmarks.checker [STUDIES [KIND ...]]`. The first two tables use the thesis's first
+experiment: 1,820 cells of 1,000 repetitions, in which all thresholds and methods share the draws of
+their (n, h). The third has the other kinds of table, from `benchmarks.simulations`; a KIND selects
+those whose name contains it.
 """
 
 import sys
@@ -9,7 +11,7 @@ import sys
 import numpy as np
 
 import exactroc as er
-from benchmarks import rules
+from benchmarks import rules, simulations
 from exactroc.studies.thesis.design import HS, NS, THRESHOLDS
 
 REPS = 1000
@@ -51,7 +53,7 @@ class Study:
         return self.columns | {"rejections": np.concatenate(counts)}
 
 
-def main(studies):
+def thesis_tables(studies):
     correct = Study()
     print(f"| Correct studies | Failed, of {studies:,} | Allowed on average |\n|---|--:|--:|")
     for label, reuse_seed, independent in (
@@ -75,5 +77,28 @@ def main(studies):
         print(f"| {name}{where} | {changed * len(HS)} | {caught} | {named} |", flush=True)
 
 
+def other_tables(studies, selected):
+    runs = max(studies // 20, 1)
+    print(
+        f"\n| Table | Correct failed, of {studies:,} | Mistake | Caught, of {runs} | Named first |"
+    )
+    print("|---|--:|---|--:|--:|")
+    for kind, (simulate, mistakes) in simulations.KINDS.items():
+        if selected and not any(word in kind for word in selected):
+            continue
+        tables = (simulate(np.random.default_rng(seed)) for seed in range(studies))
+        lead = f"{kind} | {sum(not simulations.check(table).ok for table in tables)}"
+        for name, options in mistakes.items():
+            tables = (simulate(np.random.default_rng(seed), **options) for seed in range(runs))
+            checks = list(map(simulations.check, tables))
+            named = sum("".join(check.suspects).startswith(name) for check in checks)
+            caught = sum(not check.ok for check in checks)
+            print(f"| {lead} | {name} | {caught} | {'' if name[0] == '(' else named} |", flush=True)
+            lead = " | "
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    studies, selected = int(sys.argv[1]) if sys.argv[1:] else 2000, sys.argv[2:]
+    if not selected:
+        thesis_tables(studies)
+    other_tables(studies, selected)

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy import special
 
 import exactroc as er
 from benchmarks.harness import Job, Python
@@ -45,9 +46,25 @@ def results_file(rows, faulty):
     return path
 
 
+@cache
+def studies_file(rows):
+    """One-sample t-tests, each with a t and a p-value of its own, to every digit."""
+    rng = np.random.default_rng(1)
+    n, d = rng.choice([20, 50, 100, 200], rows), rng.choice([0, 0.3], rows)
+    t = rng.normal(d * np.sqrt(n)) / np.sqrt(rng.chisquare(n - 1) / (n - 1))
+    path = Path(_FOLDER.name, f"{rows}-studies.csv")
+    er.Table({"n": n, "d": d, "t": t, "pvalue": 2 * special.stdtr(n - 1, -abs(t))}).to_csv(path)
+    return path
+
+
 def check(rows, faulty=False):
     path = results_file(rows, faulty)
     return lambda: python("-m", "exactroc", "check", path, status=int(faulty))
+
+
+def check_studies(rows):
+    path = studies_file(rows)
+    return lambda: python("-m", "exactroc", "check", path)
 
 
 JOBS = [
@@ -57,10 +74,15 @@ JOBS = [
         Python("`import scipy.special`", lambda: python("-c", "import scipy.special")),
         0.75,
     ),
-    Job("`exactroc thesis`", lambda: python("-m", "exactroc", "thesis", _FOLDER.name)),
-    Job("`exactroc guide`", lambda: python("-m", "exactroc", "guide", _FOLDER.name)),
+    Job(
+        "`exactroc thesis`",
+        lambda: python("-m", "exactroc", "thesis", Path(_FOLDER.name, "thesis")),
+    ),
+    Job("`exactroc guide`", lambda: python("-m", "exactroc", "guide", Path(_FOLDER.name, "guide"))),
     Job("`exactroc check`, 2,000 rows", check(2000)),
     Job("`exactroc check`, 100,000 rows", check(10**5)),
     Job("`exactroc check`, 100,000 rows with a fault", check(10**5, faulty=True)),
     Job("`exactroc check`, 1,000,000 rows", check(10**6)),
+    Job("`exactroc check`, 100,000 single studies", check_studies(10**5)),
+    Job("`exactroc check`, 1,000,000 single studies", check_studies(10**6)),
 ]

@@ -2,13 +2,15 @@
 
 import argparse
 import importlib
-import io
+import itertools
 import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
 import exactroc as er
+from exactroc.core.files import same_file
+from exactroc.core.text import printable
 from exactroc.studies.figures import FORMATS, new_figure, save_figure
 
 AGREES, DISAGREES, UNUSABLE = 0, 1, 2
@@ -33,13 +35,19 @@ def _parser() -> argparse.ArgumentParser:
         )
     check = commands.add_parser(
         "check",
-        help="check a CSV file of simulated rates, or of decisions by y",
-        description="Check a CSV file against the exact results. Its columns: method, n, threshold,"
-        " the method's prior or ROPE, and either theta (or h), reps and rejections (or rate), or y"
-        " and decision.",
+        help="check a CSV file of simulated rates, decisions, p-values or Bayes factors",
+        description="Check a CSV file against the exact results. Its columns: method, threshold, n"
+        " and the method's other settings; the truth (theta or h for one count, d for a t-test,"
+        " theta1 and theta2 for two arms); and either reps with rate or rejections, or each study's"
+        " decision, pvalue or bf10, with its outcome (y, t, or y1 and y2) if you have it.",
         epilog="Exit status: 0 agrees, 1 disagrees, 2 unusable input.",
     )
     check.add_argument("file", metavar="FILE", type=Path)
+    for flag, metavar, purpose in (
+        ("--column", "NAME=HEADING", "the file's own name for a column, as in n=N; NAME= omits it"),
+        ("--set", "NAME=VALUE", "a value for every row, as in method=pvalue"),
+    ):
+        check.add_argument(flag, action="append", default=[], metavar=metavar, help=purpose)
     check.add_argument("-o", "--output", type=Path, help="write it again, with the exact results")
     check.add_argument("--plot", type=Path, help="draw the errors, as PNG, PDF or SVG")
     check.add_argument(
@@ -55,11 +63,34 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _check(options: argparse.Namespace) -> int:
+def _pairs(flag: str, given: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in given:
+        name, equals, value = map(str.strip, item.partition("="))
+        if not equals:
+            raise ValueError(f"{flag} must be a name, = and a value, got {item!r}")
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{flag} must give {name} once, got {pairs[name]!r} and {value!r}")
+    return pairs
+
+
+def _check_destinations(options: argparse.Namespace) -> None:
     if options.plot and options.plot.suffix.lower()[1:] not in FORMATS:
         raise ValueError(f"--plot must end in .png, .pdf or .svg, got {str(options.plot)!r}")
+    paths = {"FILE": options.file, "--output": options.output, "--plot": options.plot}
+    for first, second in itertools.combinations(filter(paths.get, paths), 2):
+        if same_file(paths[first], paths[second]):
+            raise ValueError(f"{second} must be another file than {first}, got {paths[second]}")
+
+
+def _check(options: argparse.Namespace) -> int:
+    _check_destinations(options)
     check = er.check_rates(
-        options.file, false_alarm=options.false_alarm, independent=options.independent
+        options.file,
+        columns=_pairs("--column", options.column),
+        settings=_pairs("--set", options.set),
+        false_alarm=options.false_alarm,
+        independent=options.independent,
     )
     if options.output:
         check.to_csv(options.output)
@@ -73,14 +104,12 @@ def _check(options: argparse.Namespace) -> int:
 
 def _reproduce(options: argparse.Namespace) -> int:
     study = importlib.import_module(f"exactroc.studies.{options.command}")
-    print(study.write(options.folder, format=options.format, force=options.force))
+    print(printable(str(study.write(options.folder, format=options.format, force=options.force))))
     return AGREES
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold ≤
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _check(options) if options.command == "check" else _reproduce(options)
     except (ValueError, OSError, ImportError) as error:

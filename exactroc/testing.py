@@ -6,7 +6,7 @@ Examples
 >>> assert_decisions(lambda y, n: abs(y - 10) >= 5, er.PValue(0.05), n=20)
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from exactroc import Test, check_decisions, check_rates, check_simulation
@@ -41,7 +41,16 @@ def assert_simulation(
     _assert_ok(check_simulation(run, test, n, theta, reps=reps, rng=rng, false_alarm=false_alarm))
 
 
-def assert_rates(table: Any, *, false_alarm: float = 0.001, independent: bool = False) -> None:
+def assert_rates(
+    table: Any,
+    *,
+    test: Test | Mapping[str, Test] | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    false_alarm: float = 0.001,
+    independent: bool = False,
+) -> None:
     """Fail unless a table of results agrees with the exact ones. See `check_rates`."""
     __tracebackhide__ = True
-    _assert_ok(check_rates(table, false_alarm=false_alarm, independent=independent))
+    meaning: dict[str, Any] = {"test": test, "columns": columns, "settings": settings}
+    _assert_ok(check_rates(table, **meaning, false_alarm=false_alarm, independent=independent))

@@ -1,10 +1,8 @@
 """What a test can conclude, and the regions of outcomes that lead there."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from enum import Enum, IntEnum
 from typing import Any, NoReturn
-
-import numpy as np
 
 from exactroc.core import checks
 from exactroc.numerics.arrays import Ints, Values
@@ -66,30 +64,3 @@ def checked_decision(name: str, value: Any, allowed: Iterable[Decision] = Decisi
         words = " or ".join(f"{decision!r} ({word!r})" for word, decision in options.items())
         raise ValueError(checks.complaint(name, value, words))
     return options[key]
-
-
-def ask_rule(
-    rule: Callable[..., Any],
-    ys: Sequence[Any],
-    ns: Sequence[int],
-    track: Callable[[Sequence[Any]], Iterable[Any]] = iter,
-) -> tuple[Ints, bool]:
-    """A user's decisions as integers, and whether they were booleans (False accepts)."""
-    answers = []
-    try:
-        for y, n in zip(track(ys), ns, strict=True):
-            answers.append(rule(y, n))
-    except Exception as error:
-        error.add_note(f"raised by rule({ys[len(answers)]}, {ns[len(answers)]})")
-        raise
-    kinds = set(map(type, answers))
-    if kinds <= {bool, np.bool_}:
-        return np.where(np.array(answers, dtype=bool), 1, -1), True
-    if kinds == {Decision}:
-        return np.array(answers, dtype=np.int64), False
-    expected: Any = Decision if isinstance(answers[0], Decision) else (bool, np.bool_)
-    i = next(i for i, answer in enumerate(answers) if not isinstance(answer, expected))
-    raise TypeError(
-        "rule must give a boolean for every outcome or a Decision for every outcome, "
-        f"got {answers[i]!r} for rule({ys[i]}, {ns[i]})"
-    )

@@ -29,7 +29,7 @@ class Counts(NamedTuple):
         return np.clip(np.rint(self.reps * rate).astype(np.int64), self.least, self.most)
 
 
-def _tail(count: Ints, reps: Ints, rate: Floats, upper: Bools) -> Floats:
+def binomial_tail(count: Ints, reps: Ints, rate: Floats, upper: Bools) -> Floats:
     """P(X ≥ count) where `upper`, and otherwise P(X ≤ count)."""
     stretch = np.where(upper, count, 0), np.where(upper, reps, count) + 1
     return np.asarray(between([stretch], reps, Proportion(rate, 1 - rate))[0])
@@ -38,7 +38,7 @@ def _tail(count: Ints, reps: Ints, rate: Floats, upper: Bools) -> Floats:
 def cell_pvalues(counts: Counts, rate: Floats) -> Floats:
     """The exact binomial test of each cell: twice the tail beyond its count."""
     count = counts.nearest(rate)
-    return np.minimum(2 * _tail(count, counts.reps, rate, count > counts.reps * rate), 1)
+    return np.minimum(2 * binomial_tail(count, counts.reps, rate, count > counts.reps * rate), 1)
 
 
 def passing_counts(reps: Ints, rate: Floats, alpha: float) -> tuple[Ints, Ints]:
@@ -46,7 +46,7 @@ def passing_counts(reps: Ints, rate: Floats, alpha: float) -> tuple[Ints, Ints]:
 
     def most(rate: Floats) -> Ints:
         def probe(count: Ints, rows: Ints) -> tuple[Bools, Floats]:
-            tail = _tail(count, reps[rows, None], rate[rows, None], np.array(True))
+            tail = binomial_tail(count, reps[rows, None], rate[rows, None], np.array(True))
             return 2 * tail <= alpha, np.log(alpha / 2) - np.log(tail + 1e-320)
 
         mean = reps * rate

@@ -1,4 +1,4 @@
-"""t-tests as they are often miscoded. Only their regions differ, which is all that rates use."""
+"""t-tests as they are often miscoded."""
 
 from dataclasses import fields
 from functools import cached_property
@@ -11,20 +11,33 @@ from exactroc.ttest.design import Sizes
 from exactroc.ttest.tails import TailProbability
 
 
+def _as_if_known(sizes: Sizes) -> Sizes:
+    return Sizes(sizes.root_n, np.full(len(sizes), np.inf))
+
+
 class _NormalTails(TailProbability):
+    def strength(self, t: Floats, sizes: Sizes) -> Floats:
+        return super().strength(t, _as_if_known(sizes))
+
     def tails(
         self, lower: Values, upper: Values, sizes: Sizes, rows: Ints
     ) -> tuple[Floats, Floats]:
-        return super().tails(lower, upper, Sizes(sizes.root_n, np.full(len(sizes), np.inf)), rows)
+        return super().tails(lower, upper, _as_if_known(sizes), rows)
 
 
 class _InflatedTails(TailProbability):
+    def _inflation(self, sizes: Sizes) -> Floats:
+        return np.sqrt(1 + self.design.groups / sizes.df)
+
+    def strength(self, t: Floats, sizes: Sizes) -> Floats:
+        return super().strength(t * self._inflation(sizes), sizes)
+
     def tails(
         self, lower: Values, upper: Values, sizes: Sizes, rows: Ints
     ) -> tuple[Floats, Floats]:
-        shrink = np.sqrt(sizes.df / (sizes.df + self.design.groups))[rows, None]
+        inflation = self._inflation(sizes)[rows, None]
         low, high = super().tails(lower, upper, sizes, rows)
-        return low * shrink, high * shrink
+        return low / inflation, high / inflation
 
 
 def _as(kind: type[TailProbability], statistic: TailProbability) -> TailProbability:

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from exactroc.core import checks
 from exactroc.core.display import Summary
-from exactroc.core.protocols import Test
 from exactroc.core.table import Table
 from exactroc.numerics.arrays import Bools, Floats, Ints
-from exactroc.numerics.beta import log_binomial_pmf
-from exactroc.numerics.decimals import Proportion
 from exactroc.plot import charts
 from exactroc.plot.style import axes
+from exactroc.validation.conditions import Conditions, distinct_rows
 from exactroc.validation.counts import (
     LEAST_POOLED_P,
     Counts,
@@ -27,37 +23,35 @@ from exactroc.validation.counts import (
     passing_counts,
     pooled_pvalue,
 )
-from exactroc.validation.mistakes import Mistake, mistakes_across
-from exactroc.validation.report import Check
-from exactroc.validation.sheet import Sheet
+from exactroc.validation.diagnosis import RatesOf, suspects_of_counts
+from exactroc.validation.report import Check, Source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN_CELLS = 5
-# A mistake is tried on this many of the worst cells before it is tried on the rest.
-_SCREENED_CELLS = 20
-# In a larger table it is tried on the worst cells and an even sample of the others.
-_MOST_DIAGNOSED_CELLS = 4000
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Simulated cells. `which` gives each one's index in `tests`, and `methods` its rows."""
+    """Simulated counts, and the conditions under which each was drawn."""
 
-    tests: Sequence[Test]
-    which: Ints
-    methods: dict[str, Ints]
-    n: NDArray[Any]
-    theta: NDArray[Any]
+    conditions: Conditions
     counts: Counts
     observed: Floats
     # Where draws are independent between groups of cells, each cell's group, or −1 for none.
     groups: Ints
 
+    def columns(self, rows: Any) -> dict[str, Any]:
+        """What a report shows of these cells."""
+        return self.conditions.columns(rows)
 
-# rates(tests, which, rows): P(reject) in those rows, where row i has the test tests[which[i]].
-RatesOf = Callable[[Sequence[Mistake], Ints, Ints], Floats]
+
+def independent_groups(conditions: Conditions, independent: bool) -> Ints:
+    """For `Cells.groups`: each (n, theta), if it had draws of its own."""
+    if not independent:
+        return np.full(conditions.n.size, -1)
+    return distinct_rows(conditions.n, *conditions.theta.round(9).T)[1]
 
 
 class Pool(NamedTuple):
@@ -130,9 +124,7 @@ class RateCheck(Check):
 
     def _rows(self, rows: Any) -> dict[str, Any]:
         cells = self._cells
-        return self._source(cells.tests, cells.which, rows) | {
-            "n": cells.n[rows],
-            "theta": cells.theta[rows],
+        return cells.columns(rows) | {
             "reps": cells.counts.reps[rows],
             "simulated": cells.observed[rows],
             "exact": self.exact[rows],
@@ -159,11 +151,16 @@ class RateCheck(Check):
         ax = axes(ax)
         z = -special.ndtri(np.maximum(self.p_values, 1e-300) / 2)
         z *= np.sign(self._cells.observed - self.exact)
-        series = {name: (self.exact[rows], z[rows]) for name, rows in self._cells.methods.items()}
+        series = {
+            name: (self.exact[rows], z[rows])
+            for name, rows in self._cells.conditions.methods.items()
+        }
         charts.residuals(ax, series, -special.ndtri(self.cell_alpha / 2), "Exact rate")
         return ax
 
-    def _method_line(self, method: str, rows: Ints) -> str:
+    def method_line(self, method: str) -> str:
+        """How one method's cells fared."""
+        rows = self._cells.conditions.methods[method]
         line = f"{np.count_nonzero(self.failing[rows]):,} of {rows.size:,} cells fail"
         if pool := self.pooled.get(method):
             line += f"; {pool.rows.size:,} pooled are off by {pool.excess:+.2g}"
@@ -171,55 +168,28 @@ class RateCheck(Check):
             line += f" on average (p {relation} {pool.p_value:.2g})"
         return f"{'DISAGREES' if method in self.diagnosis else 'agrees'}: {line}"
 
-    def _summary(self) -> Summary:
-        facts: dict[str, object] = {
-            method: self._method_line(method, rows) for method, rows in self._cells.methods.items()
-        }
+    @property
+    def limits(self) -> dict[str, str]:
+        """What the verdict can and cannot show."""
         typical, largest = self._typical_and_largest_margin
-        facts |= {
-            "likely mistake": self._suspect_lines(),
+        return {
             "false alarm": f"at most {self.false_alarm:g} over all {self.exact.size:,} cells",
             "could show": f"an error of {typical:.2g} in a typical cell, {largest:.2g} in the"
             " noisiest; a smaller one can pass",
-            "assumed": self.assumed,
-            "worst cells": "",
         }
+
+    def _summary(self) -> Summary:
+        facts: dict[str, object] = {m: self.method_line(m) for m in self._cells.conditions.methods}
+        facts |= {"likely mistake": self._suspect_lines(), **self.limits}
+        facts |= {"assumed": self.assumed, "worst cells": ""}
         verdict = "agree" if self.ok else "DISAGREE"
-        return Summary(
-            f"The simulated rates {verdict} with the exact rates", facts, self._printed(self.worst)
+        return self._report(
+            f"The simulated rates {verdict} with the exact rates", facts, self.worst
         )
 
 
 def _worst_first(p_values: Floats, errors: Floats) -> Ints:
     return np.lexsort((-np.abs(errors), p_values))
-
-
-def _suspects(
-    cells: Cells, rows: Ints, pool: Pool | None, rates_of: RatesOf, alphas: tuple[float, float]
-) -> list[str]:
-    """The mistakes under which these rows, given worst first, would pass; the likeliest first."""
-    stride = -(-rows.size // _MOST_DIAGNOSED_CELLS)
-    screened, rest = rows[:_SCREENED_CELLS], rows[_SCREENED_CELLS::stride]
-    fits: dict[str, float] | None = None
-    for stage in (screened, rest, *([pool.rows] if pool else [])):
-        if not stage.size or fits == {}:
-            continue
-        used, which = np.unique(cells.which[stage], return_inverse=True)
-        counts, survivors = cells.counts.of(stage), {}
-        for name, mistaken in mistakes_across([cells.tests[i] for i in used], fits).items():
-            try:
-                rate = rates_of(mistaken, which, stage)
-            except ValueError:  # the mistaken test is past its size limit
-                continue
-            if pool and stage is pool.rows and pooled_pvalue(counts, rate) <= alphas[1]:
-                continue
-            if cell_pvalues(counts, rate).min() > alphas[0]:
-                fit = log_binomial_pmf(
-                    counts.nearest(rate), counts.reps, Proportion(rate, 1 - rate)
-                )
-                survivors[name] = (fits or {}).get(name, 0) + float(fit.sum())
-        fits = survivors
-    return sorted(fits or {}, key=lambda name: -round((fits or {})[name], 6))
 
 
 def checked_false_alarm(false_alarm: Any) -> float:
@@ -232,20 +202,27 @@ def judge(
     rates_of: RatesOf,
     false_alarm: float,
     assumed: list[str],
-    sheet: Sheet | None = None,
+    source: Source | None = None,
 ) -> RateCheck:
     """Bonferroni's bound holds however the cells depend on each other. Pools get half of it."""
-    pools = {name: _pool(cells, rows, exact) for name, rows in cells.methods.items()}
+    pools = {name: _pool(cells, rows, exact) for name, rows in cells.conditions.methods.items()}
     pooled = {name: pool for name, pool in pools.items() if pool}
     share = false_alarm / 2 if pooled else false_alarm
     alphas = share / exact.size, share / max(len(pooled), 1)
     p_values = cell_pvalues(cells.counts, exact)
     diagnosis = {}
-    for name, rows in cells.methods.items():
+    for name, rows in cells.conditions.methods.items():
         pool = pooled.get(name)
         if p_values[rows].min() <= alphas[0] or (pool and pool.p_value <= alphas[1]):
             order = _worst_first(p_values[rows], cells.observed[rows] - exact[rows])
-            diagnosis[name] = _suspects(cells, rows[order], pool, rates_of, alphas)
+            diagnosis[name] = suspects_of_counts(
+                cells.conditions,
+                cells.counts,
+                rows[order],
+                pool.rows if pool else None,
+                rates_of,
+                alphas,
+            )
     return RateCheck(
-        diagnosis, assumed, sheet, false_alarm, exact, p_values, alphas[0], pooled, cells
+        diagnosis, assumed, source, false_alarm, exact, p_values, alphas[0], pooled, cells
     )

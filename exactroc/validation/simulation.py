@@ -1,34 +1,34 @@
 """`check_simulation`: run a user's simulation, and judge its counts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from exactroc.analysis.plans import checked_test, listed_plans
-from exactroc.analysis.rates import rates
 from exactroc.core import checks
+from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import tracked
 from exactroc.core.protocols import Test
 from exactroc.core.table import column, show
 from exactroc.numerics.arrays import Floats, Ints
+from exactroc.validation.conditions import Conditions
 from exactroc.validation.counts import Counts
-from exactroc.validation.mistakes import Mistake
+from exactroc.validation.procedure import Procedure
 from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
 
 _MOST_CELLS = 10**6
 
 
-def _grid_rates(mistake: Mistake, plans: list[Any], thetas: list[Any]) -> Floats:
+def _grid_rates(procedure: Procedure, plans: list[Any], thetas: list[Any]) -> Floats:
     """P(reject) for every n, and within it for every theta."""
-    name = "accept" if mistake.reversed else "reject"
 
     def block(plan: Any, theta: Any) -> Floats:
-        if (single := isinstance(plan, Looks)) and mistake.stop_on is not None:
-            plan = Looks(plan, stop_on=mistake.stop_on)
-        values = getattr(rates(mistake.test, plan if single else plan[:, None], theta), name)
-        return np.reshape(values, (1 if single else plan.size, -1))
+        if isinstance(plan, Looks):
+            return procedure.rejection_rate(plan, theta).reshape(1, -1)
+        return procedure.rejection_rate(plan[:, None], theta).reshape(plan.size, -1)
 
     return np.block([[block(plan, theta) for theta in thetas] for plan in plans]).ravel()
 
@@ -50,6 +50,7 @@ def _count(run: Callable[..., Any], n: Any, theta: Any, reps: int, rng: Any) -> 
         raise type(error)(f"{call} must give the number of rejections: {error}") from None
 
 
+@isolated
 def check_simulation(
     run: Callable[[Any, Any, int, np.random.Generator], Any],
     test: Test,
@@ -72,7 +73,8 @@ def check_simulation(
         schedule as its `Looks`, and a prior as it is, for `theta.sample(reps, rng)`.
     test : Test
         What the simulation is meant to apply; of any data model.
-    n : int, array of int, Looks, or list of Looks
+    n : int, list of int, Looks, or list of Looks
+        With two groups, these are group 1's sizes, and a tuple is refused.
     theta : float, array, prior, or list of values and priors
     reps : int
     rng : int or numpy.random.Generator, optional
@@ -94,7 +96,7 @@ def check_simulation(
     """
     if not callable(run):
         raise TypeError(checks.complaint("run", run, "a function of (n, theta, reps, rng)"))
-    truths, plans = checked_test(test).model.truths(theta), listed_plans(n)
+    truths, plans = checked_test(test).model.truths(theta), listed_plans(n, test)
     reps, generator = checks.integer("reps", reps), checks.generator(rng)
     false_alarm = checked_false_alarm(false_alarm)
     ns = column(m for plan in plans for m in ([plan] if isinstance(plan, Looks) else plan.tolist()))
@@ -106,13 +108,13 @@ def check_simulation(
         )
     blocks = [truth.items() if truth.shape else truth.items()[0] for truth in truths]
 
-    def rates_of(tests: Sequence[Mistake], which: Ints, rows: Ints) -> Floats:
+    def rates_of(tests: Sequence[Procedure], which: Ints, rows: Ints) -> Floats:
         if tests[0] not in known:
             known[tests[0]] = _grid_rates(tests[0], plans, blocks)
         return known[tests[0]][rows]
 
-    known: dict[Mistake, Floats] = {}
-    exact = _grid_rates(Mistake(test), plans, blocks)
+    known: dict[Procedure, Floats] = {}
+    exact = _grid_rates(Procedure(test), plans, blocks)
     ns, thetas = ns.repeat(thetas.size), np.tile(thetas, ns.size)
     found, drew = [], []
     for size, value in tracked(list(zip(ns.tolist(), thetas.tolist(), strict=True)), "Simulating"):
@@ -122,11 +124,10 @@ def check_simulation(
         drew.append(_position(stream) != before)
 
     counts, rows = np.array(found), np.arange(len(found))
-    cells = Cells(
-        *([test], np.zeros_like(rows), {repr(test): rows}, ns, thetas),
-        *(Counts(counts, counts, np.full_like(rows, reps)), counts / reps),
-        groups=np.where(drew, rows, -1),
-    )
+    schedules = [plan for plan in plans if isinstance(plan, Looks)]
+    conditions = replace(Conditions.of_one_test(test, ns, thetas), schedules=schedules)
+    tallies = Counts(counts, counts, np.full_like(rows, reps))
+    cells = Cells(conditions, tallies, counts / reps, groups=np.where(drew, rows, -1))
     assumed = []
     if idle := np.sum(~np.array(drew) & (exact > 0) & (exact < 1)):
         assumed.append(f"run did not draw from its rng in {idle:,} cells, so they were not pooled")

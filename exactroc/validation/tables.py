@@ -1,155 +1,241 @@
-"""`check_rates`: judge a finished table, of simulated rates or of decisions."""
+"""`check_rates`: judge a finished table of rates, of decisions or of single studies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from exactroc.analysis.plans import rates_by_row
-from exactroc.binomial.effect_size import theta_from_h
-from exactroc.binomial.engine.truth import checked_truth
+from exactroc.analysis.plans import checked_test
 from exactroc.core import checks
-from exactroc.core.decision import Decision
-from exactroc.core.progress import tracked
-from exactroc.numerics.arrays import Floats, Ints
-from exactroc.validation import cells
+from exactroc.core.isolation import isolated
+from exactroc.core.protocols import Test
+from exactroc.validation import cells, names
+from exactroc.validation.conditions import Conditions, distinct_rows
 from exactroc.validation.counts import Counts
-from exactroc.validation.decisions import Answers, DecisionCheck, judge_decisions
-from exactroc.validation.mistakes import Mistake
-from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
-from exactroc.validation.settings import METHODS, Settings, count_rows, read_settings
-from exactroc.validation.sheet import Sheet, read_sheet
-
-_BATCH = 50_000
-# theta and h, or a count and its rate, may each have been rounded to two decimals.
-_PRINTING_SLACK = 0.0101
-# Booleans are kept apart from decisions until the whole column has been seen.
-_TRUE, _FALSE, _ZERO, _ONE = 2, 3, 4, 5
-_DECISION_WORDS = (
-    {prefix + d.name: int(d) for d in Decision for prefix in ("", "Decision.")}
-    | {"-1": -1, "0": _ZERO, "1": _ONE, "rejected": 1, "accepted": -1}
-    | dict.fromkeys(("true", "t", "yes"), _TRUE)
-    | dict.fromkeys(("false", "f", "no", "not reject"), _FALSE)
+from exactroc.validation.data_models import (
+    T_TEST,
+    DataModel,
+    check_settings_fit,
+    model_of_table,
+    model_of_test,
 )
+from exactroc.validation.decision_check import Answers, DecisionCheck, judge_decisions
+from exactroc.validation.events import value_name
+from exactroc.validation.procedure import needs_more_than_t
+from exactroc.validation.rate_check import (
+    Cells,
+    RateCheck,
+    checked_false_alarm,
+    independent_groups,
+    judge,
+)
+from exactroc.validation.report import Source
+from exactroc.validation.results import holds_decisions, read_counts, read_decisions, read_values
+from exactroc.validation.rows import Part, read_conditions, read_outcomes, trials_of
+from exactroc.validation.sheet import Sheet
+from exactroc.validation.study_check import Studies, StudyCheck, Values, judge_studies
+
+# The columns that hold each kind of result, in their order of precedence.
+_RESULTS = {"rate": ("rate", "rejections"), "decision": ("decision",), "value": ("pvalue", "bf10")}
 
 
-def _rows_by_method(settings: Settings) -> dict[str, Ints]:
-    return {METHODS[m]: np.flatnonzero(settings.method == m) for m in np.unique(settings.method)}
+def _kind_of_result(sheet: Sheet) -> str:
+    return next((kind for kind, keys in _RESULTS.items() if any(map(sheet.find, keys))), "")
 
 
-def _thetas(sheet: Sheet, settings: Settings) -> Floats:
-    theta, h = cells.numbers(sheet, "theta"), cells.numbers(sheet, "h")
-    nulls, from_h = np.nan_to_num(settings.null, nan=0.5), np.full(h.size, np.nan)
-    for null in np.unique(nulls[~np.isnan(h)]).tolist():
-        rows = np.flatnonzero((nulls == null) & ~np.isnan(h))
-        try:
-            from_h[rows] = theta_from_h(h[rows], null)
-        except ValueError:
-            for row in rows[np.argsort(h[rows])[[0, -1]]]:
-                try:
-                    theta_from_h(h[row], null)
-                except ValueError as error:
-                    sheet.refuse(row, str(error))
-    agree = ~(np.abs(theta - from_h) > _PRINTING_SLACK)
-    cells.require(sheet, "theta", theta, agree, "the proportion that the row's h gives")
-    if measured := int(np.sum(np.isnan(theta) & np.isnan(settings.null))):
-        settings.assumed.append(f"h is measured from 0.5 ({count_rows(measured)})")
-    if both := int(np.sum(~np.isnan(theta + h))):
-        settings.assumed.append(f"theta is the truth where h is given too ({count_rows(both)})")
-    theta = np.where(np.isnan(theta), from_h, theta)
-    key = "h" if sheet.find("h") and not sheet.find("theta") else "theta"
-    allowed = "a number" if key == "h" else "a number from 0 to 1 (or give h)"
-    cells.require(sheet, key, theta, (theta >= 0) & (theta <= 1), allowed)
-    return theta
+def _read_as(sheet: Sheet, key: str, heading: Any) -> Sheet:
+    """The sheet with this as its only result column."""
+    return names.renamed(sheet, dict.fromkeys(names.RESULTS) | {key: heading})
 
 
-def _counts(sheet: Sheet, assumed: list[str]) -> tuple[Counts, Floats]:
-    reps = cells.integers(sheet, "reps")
-    count, rate = cells.numbers(sheet, "rejections"), cells.numbers(sheet, "rate")
-    from_rate = np.isnan(count) & (sheet.find("rate") is not None)
-    good = (count >= 0) & (count <= reps) & (count == np.floor(count))
-    cells.require(sheet, "rejections", count, good | from_rate, "a whole number from 0 to reps")
-    allowed = "from 0 to 1 (write a percentage with its % sign)"
-    cells.require(sheet, "rate", rate, ((rate >= 0) & (rate <= 1)) | ~from_rate, allowed)
-    agree = ~(np.abs(count / reps - rate) > _PRINTING_SLACK)
-    cells.require(sheet, "rate", rate, agree, "the row's rejections / reps")
-    least, most = count.copy(), count.copy()
-    if from_rate.any():
-        given, size = rate[from_rate], reps[from_rate]
-        slack = cells.rounding_of(given)
-        low, high = np.ceil((given - slack) * size - 1e-6), np.floor((given + slack) * size + 1e-6)
-        # A rate that no count gives lies between two that do.
-        least[from_rate] = np.maximum(np.minimum(low, high), 0)
-        most[from_rate] = np.minimum(np.maximum(low, high), size)
-        if impossible := int(np.sum(low > high)):
-            assumed.append(f"a rate that no count gives is the nearest ({count_rows(impossible)})")
-        if (high > low).any():
-            assumed.append(f"rates were rounded for print, by up to {slack.max():g}")
-    counts = Counts(least.astype(np.int64), most.astype(np.int64), reps)
-    return counts, np.where(from_rate, rate, count / reps)
+def _wide_parts(sheet: Sheet, tests: Mapping[Any, Test]) -> list[Part]:
+    """Beside `reps`, a column holds rates or counts; beside an outcome, decisions or values."""
+    headings = [names.column_headed(sheet, heading).name for heading in tests]
+    per_study = model_of_test(next(iter(tests.values()))).has_outcome(sheet)
+    keys = []
+    for heading, test in zip(headings, tests.values(), strict=True):
+        own = names.column_headed(sheet, heading).key
+        if own in names.RESULTS:
+            keys.append(own)
+        elif per_study and not sheet.find("reps"):
+            decides = holds_decisions(_read_as(sheet, "decision", heading))
+            keys.append("decision" if decides else value_name(test))
+        else:
+            values = cells.numbers(_read_as(sheet, "rate", heading), "rate")
+            whole = (values == np.floor(values)).all() and "%" not in heading
+            keys.append("rejections" if whole and values.max() > 1 else "" if whole else "rate")
+    # A column of only 0 and 1 is of the same kind as the others.
+    keys = [key or ("rejections" if "rejections" in keys else "rate") for key in keys]
+    return [
+        Part(_read_as(sheet, key, heading), heading, test)
+        for key, heading, test in zip(keys, headings, tests.values(), strict=True)
+    ]
 
 
-def _check_rate_table(sheet: Sheet, false_alarm: float, independent: bool) -> RateCheck:
-    settings = read_settings(sheet, ["theta", "h", "reps", "rejections", "rate"])
-    n, theta = settings.n, _thetas(sheet, settings)
-    counts, observed = _counts(sheet, settings.assumed)
-
-    def rates_of(tests: Sequence[Mistake], which: Ints, rows: Ints) -> Floats:
-        decision = Decision.ACCEPT if tests[which[0]].reversed else Decision.REJECT
-        listed, truth = [mistake.test for mistake in tests], checked_truth(theta[rows])
-        return rates_by_row(listed, which, n[rows], truth, decision)
-
-    intended, exact = list(map(Mistake, settings.tests)), np.empty(n.size)
-    batches = np.array_split(np.lexsort((n, settings.which)), -(-n.size // _BATCH))
-    for rows in tracked(batches, "Computing the exact rates"):
-        exact[rows] = rates_of(intended, settings.which[rows], rows)
-    groups = np.full(n.size, -1)
-    if independent:
-        groups = np.unique(n + 1j * theta.round(9), return_inverse=True)[1]
-    methods = _rows_by_method(settings)
-    table = Cells(settings.tests, settings.which, methods, n, theta, counts, observed, groups)
-    return judge(table, exact, rates_of, false_alarm, settings.assumed, sheet)
+def _parts(sheet: Sheet, test: Any) -> list[Part]:
+    """Each result column as a table of its own. There is one, unless the table is wide."""
+    if isinstance(test, Mapping):
+        return _wide_parts(sheet, test)
+    if test is not None or _kind_of_result(sheet) != "value" or sheet.find("method"):
+        return [Part(sheet, repr(test), test)]
+    # The values say which method gave them.
+    columns = [(method, sheet.find(key)) for method, key in (("pvalue", "pvalue"), ("bf", "bf10"))]
+    return [
+        Part(names.with_setting(sheet, "method", method), column.name, None)
+        for method, column in columns
+        if column
+    ]
 
 
-def _check_decision_table(sheet: Sheet) -> DecisionCheck:
-    settings = read_settings(sheet, ["y", "decision"])
-    n, y = settings.n, cells.integers(sheet, "y", 0)
-    cells.require(sheet, "y", y.astype(float), y <= n, "at most the row's n")
-    allowed = "reject, accept or undecided; 1, -1 or 0; or TRUE or FALSE"
-    words = cells.words(sheet, "decision", _DECISION_WORDS, allowed)
-    rejection_only = np.isin(words, (_TRUE, _FALSE))
-    methods = _rows_by_method(settings)
-    for rows in methods.values():
-        if not np.isin(words[rows], (-1, 0)).any():  # 0 may then just as well mean false
-            rejection_only[rows] |= words[rows] >= _ZERO
-    decisions = np.select([np.isin(words, (_TRUE, _ONE)), words > 1], [1, 0], words)
-    designs, design = np.unique(settings.which << 32 | n, return_inverse=True)
-    if missing := int(((designs & 0xFFFFFFFF) + 1).sum()) - np.unique(design << 32 | y).size:
-        settings.assumed.append(
-            f"the table leaves out {missing:,} of the outcomes, which go unchecked"
-        )
-    answers = Answers(
-        *(settings.tests, settings.which, methods, n, y[:, None], n[:, None]),
-        *(decisions, rejection_only),
+@dataclass(frozen=True)
+class _Layout:
+    """What a table holds: the kind of its result, and whether it has the truth and the outcome."""
+
+    model: DataModel
+    result: str
+    truth: bool
+    outcome: bool
+
+    @property
+    def keys(self) -> set[str]:
+        """The columns that are read."""
+        keys = {*names.TEST_SETTINGS, *names.DATA_SETTINGS, *names.SIZES, *_RESULTS[self.result]}
+        keys.update(*self.model.truth_columns * self.truth, self.model.outcome * self.outcome)
+        return keys | ({"reps"} if self.result == "rate" else set())
+
+
+def _require_columns(part: Part, model: DataModel | None, result: str) -> None:
+    sheet, test = part.sheet, part.test
+    needs: list[tuple[str, ...]] = []
+    if test is None:
+        decides = result != "value" or cells.filled(sheet, "looks")
+        needs += [("method",), ("threshold",)] if decides else [("method",)]
+    if not cells.filled(sheet, "looks") and not (test and test.own_looks):
+        needs.append(("n",))
+    if model is None and result == "decision":
+        needs.append(("y", "t", "y1"))
+    elif model is None:
+        needs.append(("theta", "d", "theta1"))
+    elif (result != "rate" and any(map(sheet.find, model.outcome))) or (
+        result == "decision" and not model.has_truth(sheet)
+    ):
+        needs += [(key,) for key in model.outcome]
+    else:
+        needs += model.truth_columns
+    if result == "rate" or (not result and not (model and model.has_outcome(sheet))):
+        needs.append(("reps",))
+    names.require_columns(sheet, needs + [names.RESULTS] * (not result))
+
+
+def _layout(part: Part) -> _Layout:
+    sheet, result = part.sheet, _kind_of_result(part.sheet)
+    model = model_of_test(part.test) if part.test else model_of_table(sheet, result)
+    _require_columns(part, model, result)
+    assert model is not None
+    check_settings_fit(sheet, model)
+    outcome = result != "rate" and model.has_outcome(sheet)
+    if result == "decision" and outcome and (looks := cells.filled(sheet, "looks")):
+        if not model.has_truth(sheet):
+            raise names.refuse_column(looks, "needs the truth beside it: a decision has only its n")
+        outcome = False  # the look at which it was seen is not known
+    truth = not outcome or (result == "value" and model.has_truth(sheet))
+    return _Layout(model, result, truth, outcome)
+
+
+def _judge_rates(
+    parts: list[Part], source: Source, false_alarm: float, independent: bool, assumed: list[str]
+) -> RateCheck:
+    conditions = source.conditions
+    found, observed = zip(*(read_counts(part.sheet, assumed) for part in parts), strict=True)
+    counts = Counts(*map(np.concatenate, zip(*found, strict=True)))
+    groups = independent_groups(conditions, independent)
+    table, rates_of = (
+        Cells(conditions, counts, np.concatenate(observed), groups),
+        conditions.rejection_rates,
     )
-    return judge_decisions(answers, settings.assumed, sheet)
+    exact = rates_of(conditions.intended, conditions.which, np.arange(conditions.n.size))
+    return judge(table, exact, rates_of, false_alarm, list(dict.fromkeys(assumed)), source)
 
 
+def _check_outcome_decides(conditions: Conditions) -> None:
+    for test in conditions.tests:
+        if needs_more_than_t(test):
+            raise ValueError(
+                f"the decisions of {test} do not follow from t. Give d, and leave t out with"
+                " --column t=, to have their rate checked"
+            )
+
+
+def _unchecked_outcomes(answers: Answers) -> list[str]:
+    conditions = answers.conditions
+    designs, design = distinct_rows(conditions.which, conditions.n)
+    possible = int(np.prod(trials_of(conditions.at(designs)) + 1.0, axis=1).sum())
+    missing = possible - distinct_rows(design, *answers.outcomes.given.T)[0].size
+    return [f"the table leaves out {missing:,} of the outcomes, which go unchecked"] * (missing > 0)
+
+
+def _limits_of(studies: Studies, layout: _Layout) -> list[str]:
+    notes = ["rows with the same settings and truth are independent studies"]
+    if not layout.truth:
+        notes = [
+            f"with no {' and '.join(layout.model.truth)}, how the data were drawn goes unchecked"
+        ]
+    if layout.outcome and any(map(needs_more_than_t, studies.conditions.tests)):
+        notes.append("t does not give Welch's degrees of freedom, so p may be that of any possible")
+    return notes
+
+
+def _unread(parts: list[Part], layout: _Layout, conditions: Conditions) -> list[str]:
+    keys = layout.keys - set(names.TEST_SETTINGS if parts[0].test else ()) - set(names.RESULTS)
+    results = set(map(value_name, conditions.tests)) if layout.result == "value" else layout.keys
+    used = [c for part in parts for c in part.sheet.columns if c.key in results & {*names.RESULTS}]
+    return names.unread(parts[0].sheet, keys, used)
+
+
+def _result_columns(test: Any) -> list[Any]:
+    """Check `test`, and give the columns that it names."""
+    if not isinstance(test, Mapping):
+        if test is not None:
+            checked_test(test)
+        return []
+    if not test:
+        raise ValueError(checks.complaint("test", test, "a test, or a dict with one or more"))
+    for heading, each in test.items():
+        checked_test(each, f"test[{heading!r}]")
+    return list(test)
+
+
+@isolated
 def check_rates(
-    table: Any, *, false_alarm: float = 0.001, independent: bool = False
-) -> RateCheck | DecisionCheck:
-    """Judge finished simulation results on one count, by an exact binomial test of each row.
+    table: Any,
+    *,
+    test: Test | Mapping[str, Test] | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    false_alarm: float = 0.001,
+    independent: bool = False,
+) -> RateCheck | DecisionCheck | StudyCheck:
+    """Judge a finished simulation's table against the exact results.
+
+    The truth's column tells the data model: `theta` or `h` for one count, `d` for a t-test, and
+    `theta1` and `theta2` for two arms. The result's column tells what a row is: with `rate` or
+    `rejections`, `reps` studies; with `decision`, `pvalue` or `bf10`, a single one, whose outcome
+    (`y`, `t`, or `y1` and `y2`) may be given too. The manual lists every column.
 
     Parameters
     ----------
     table : path of a CSV file, data frame, or dict of columns
-        `method` (pvalue, bf, ci_rope or hdi_rope), `n`, `theta` or `h`, `threshold`, `reps`, and
-        `rejections` or `rate`; `prior_a`, `prior_b`, `rope_low` and `rope_high` where the method
-        has them; optionally `null`, `alternative` and `variant`. With `y` and `decision` in place
-        of theta and the counts, it gets the check of `check_decisions`. At most 5 million rows.
+        At most 5 million rows.
+    test : Test, or dict from result columns to tests, optional
+        In place of the columns `method`, `threshold` and so on. A dict checks a wide table.
+    columns : dict, optional
+        The table's own name for a column, as in {"n": "N"}. None leaves a column out.
+    settings : dict, optional
+        A value for every row, as in {"method": "pvalue"}.
     false_alarm : float
         The most that the chance of failing correct results may be, over the whole table, also when
-        rows share their draws.
+        rows with different settings share their draws.
     independent : bool
         Whether each (n, theta) had draws of its own, with no seed reused. If so they are also
         pooled, to catch a small shared bias.
@@ -163,7 +249,45 @@ def check_rates(
     ['BF01 for BF10']
     """
     false_alarm = checked_false_alarm(false_alarm)
-    independent, sheet = checks.flag("independent", independent), read_sheet(table)
-    if sheet.find("decision") and not (sheet.find("rejections") or sheet.find("rate")):
-        return _check_decision_table(sheet)
-    return _check_rate_table(sheet, false_alarm, independent)
+    independent = checks.flag("independent", independent)
+    sheet = names.named_sheet(table, columns, settings, _result_columns(test))
+    parts = _parts(sheet, test)
+    layout, *others = map(_layout, parts)
+    if any(other != layout for other in others):
+        raise ValueError(
+            "the result columns must be of one kind and one data model: check each alone"
+        )
+
+    assumed: list[str] = []
+    each = [
+        read_conditions(part, layout.model, layout.result, layout.truth, assumed) for part in parts
+    ]
+    conditions = Conditions.joined(each)
+    source = Source(sheet, conditions, [part.name for part in parts] if others else [])
+    assumed += _unread(parts, layout, conditions)
+    if layout.result == "rate":
+        return _judge_rates(parts, source, false_alarm, independent, assumed)
+
+    outcomes = (
+        read_outcomes(sheet, layout.model, conditions, len(parts)) if layout.outcome else None
+    )
+    if layout.result == "value":
+        found = [
+            read_values(part.sheet, own, assumed) for part, own in zip(parts, each, strict=True)
+        ]
+        studies = Studies(
+            conditions, outcomes, Values(*map(np.concatenate, zip(*found, strict=True)))
+        )
+    else:
+        words = [
+            read_decisions(part.sheet, own.methods) for part, own in zip(parts, each, strict=True)
+        ]
+        decisions, rejection_only = map(np.concatenate, zip(*words, strict=True))
+        if outcomes:
+            _check_outcome_decides(conditions)
+            answers = Answers(conditions, outcomes, decisions, rejection_only)
+            assumed += [] if layout.model == T_TEST else _unchecked_outcomes(answers)
+            return judge_decisions(answers, list(dict.fromkeys(assumed)), source)
+        studies = Studies(conditions, None, None, decisions == 1)
+    assumed += _limits_of(studies, layout)
+    return judge_studies(studies, false_alarm, independent, list(dict.fromkeys(assumed)), source)

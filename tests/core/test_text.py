@@ -48,5 +48,11 @@ def test_a_long_fraction_prints_and_is_written_in_full(tmp_path):
     assert digits(row["rate"]) == long
 
 
+def test_an_exact_rate_prints_at_any_n():
+    found = er.rates(er.PValue(), 14_500, 0.5, exact=True)
+    assert digits(str(found.reject)) == found.reject
+    assert len(repr(found.reject_by_look)) > 8000
+
+
 def test_a_fraction_below_every_float_is_not_shown_as_zero():
     assert "near 3.33333e-401" in repr(er.Table({"rate": [Fraction(1, 3 * 10**400)]}))

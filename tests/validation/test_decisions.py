@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 
 import exactroc as er
@@ -104,6 +105,11 @@ def test_two_arms():
     check = er.check_decisions(lambda y, n: y != (5, 0) and fisher(y, n, 0.05), test, 5)
     assert check.mismatches == [(5, 0)]
     assert check.rate_error(0.5) == pytest.approx(-(2.0**-15))
+    lost = 0.2**5 * 0.9**10
+    assert check.rate_error((0.2, 0.1)) == pytest.approx(-lost)
+    assert check.rate_error([(0.2, 0.1), (0.5, 0.5)]) == pytest.approx([-lost, -(2.0**-15)])
+    with pytest.raises((TypeError, ValueError), match="theta must be"):
+        check.rate_error([0.1, 0.2, 0.3])
 
 
 def test_the_assertion_shows_the_report():
@@ -119,5 +125,95 @@ def test_bad_rules_and_sizes():
     for n in ([], range(1, 10**5)):
         with pytest.raises(ValueError, match="n must be one or more sizes"):
             er.check_decisions(lambda y, n: True, er.PValue(), n)
-    with pytest.raises(TypeError, match="only counts"):
-        er.check_decisions(lambda t, n: True, er.ttest.PValue(), 9)
+    with pytest.raises(TypeError, match="a boolean for every outcome or a Decision"):
+        er.check_decisions(
+            lambda y, n: y > 5 if n < 500 else Decision.REJECT, er.PValue(), [499, 500]
+        )
+
+
+@pytest.mark.parametrize("test", [er.twoarm.PValue(), er.ttest.PValue(groups=2)])
+def test_two_groups_refuse_a_tuple_of_sizes(test):
+    with pytest.raises(ValueError, match="n must be a list"):
+        er.check_decisions(lambda y, n: True, test, (8, 6))
+    with pytest.raises(ValueError, match="n must be a list"):
+        er.check_simulation(lambda *_: 0, test, (8, 6), [(0.5, 0.5)], reps=10)
+
+
+def test_a_design_is_checked_at_each_of_its_looks():
+    design = er.ByLook([10, 20], [er.PValue(0.01), er.PValue(0.05)])
+    assert er.check_decisions(lambda y, n: abs(2 * y - n) >= 10, design, design.looks).ok
+    check = er.check_decisions(lambda y, n: abs(2 * y - n) >= 8, design, design.looks)
+    assert check.mismatches == [1, 9, 6, 14]
+    assert "at n = 10" in repr(check)
+
+
+def t_rule(critical, df=lambda n: n - 1):
+    return lambda t, n: abs(t) >= critical(df(n))
+
+
+def two_sided(df):
+    return stats.t.isf(0.025, df)
+
+
+def test_a_right_rule_on_t_has_the_exact_critical_values():
+    check = er.check_decisions(t_rule(two_sided), er.ttest.PValue(), [2, 20])
+    expected = np.outer(two_sided([1, 19]), [-1, 1]).ravel()
+    assert (check.ok, check.mismatches) == (True, [])
+    assert check.critical_values["given"] == pytest.approx(expected, rel=1e-9)
+    assert check.critical_values["exact"] == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_wrong_rule_on_t_is_told_where_and_what_it_costs():
+    z, exact = stats.norm.isf(0.025), two_sided(9)
+    check = er.check_decisions(t_rule(lambda df: z), er.ttest.PValue(), 10)
+    assert np.array(check.mismatches) == pytest.approx(np.array([(-exact, -z), (z, exact)]))
+    assert check.suspects == ["a normal approximation: z's critical value for t's"]
+    assert check.rate_error(0) == pytest.approx(2 * stats.t.sf(z, 9) - 0.05, rel=1e-8)
+    law = stats.nct(9, 0.5 * 10**0.5)
+    assert check.rate_error(0.5) == pytest.approx(
+        np.diff(law.cdf([-exact, -z, z, exact]))[::2].sum()
+    )
+    assert "1.95996" in repr(check)
+    assert "2.26216" in repr(check)
+    assert check.plot(Figure().subplots()).has_data()
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("the total n", t_rule(two_sided, lambda n: n - 2)),
+        ("one sample", t_rule(two_sided)),
+        ("a normal approximation: z's", t_rule(lambda df: 1.96)),
+        ("one tail for two: only the upper", lambda t, n: t >= two_sided(2 * n - 2)),
+        (
+            "the critical values are rounded",
+            t_rule(lambda df: two_sided(df).round(2), lambda n: 2 * n - 2),
+        ),
+    ],
+)
+def test_mistakes_in_a_rule_on_t_are_named(name, rule):
+    assert (
+        er.check_decisions(rule, er.ttest.PValue(groups=2), [10, 30]).suspects[0].startswith(name)
+    )
+
+
+def test_a_rule_on_t_with_three_decisions():
+    def rule(t, n, accept_below=1 / 3):
+        bf10 = np.exp(t * t / 2 * n / (n + 1)) / np.sqrt(n + 1)  # a z-test, under Normal(0, 1)
+        return Decision(int(bf10 > 3) - int(bf10 < accept_below))
+
+    test = er.ttest.BayesFactor(3, prior=er.Normal(0, 1), known_variance=True)
+    assert er.check_decisions(rule, test, 30).ok
+    check = er.check_decisions(partial(rule, accept_below=0), test, 30)
+    edge = np.sqrt(2 * 31 / 30 * np.log(31**0.5 / 3))
+    assert check.mismatches == [pytest.approx((-edge, edge))]
+    assert check.rate_error(0, "accept") == pytest.approx(2 * stats.norm.sf(edge) - 1)
+    assert np.isnan(check.critical_values["given"]).tolist() == [False, True, True, False]
+
+
+def test_a_test_that_needs_more_than_t_is_refused():
+    welch = er.ttest.PValue(groups=2, equal_var=False)
+    with pytest.raises(ValueError, match="use check_simulation"):
+        er.check_decisions(t_rule(two_sided), welch, 10)
+    with pytest.raises(ValueError, match="do not follow from t"):
+        er.check_rates({"n": 10, "t": 1.5, "decision": "accept"}, test=welch)

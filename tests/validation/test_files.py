@@ -1,4 +1,5 @@
 import csv
+import decimal
 import random
 
 import numpy as np
@@ -35,6 +36,7 @@ SAME_TABLE = {
     "Excel": "\ufeffMy study; final,,,\r\n,,,\r\n" + CLEAN.upper().replace("\n", "\r\n,,,\r\n"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", " , "),
+    "spaces after quotes": IN_R.replace(",", ", "),
     "percentages": CLEAN.replace("0.046", "4.6%").replace("0.95", "95 %").replace("0.05", "5%"),
     "percent heading": CLEAN.replace("rate", "Rate (%)")
     .replace("0.046", "4.6")
@@ -47,6 +49,15 @@ SAME_TABLE = {
     .replace("ci_rope", "CI+ROPE")
     .replace("prior_", "Prior."),
     "appended": "\n".join([HEADER, ROWS[0], "# second run", HEADER, *ROWS[1:]]),
+    "remarks": "\n".join([HEADER, "# seed, 42", ROWS[0], "# again,,,,,,,,,", *ROWS[1:]]),
+    "runs called #1": "\n".join([f"run,{HEADER},note", *(f"#{i},{r}" for i, r in enumerate(ROWS))]),
+    "write.table with text": "\n".join(
+        line + (' "a first run"' if index else ' "note"')
+        for index, line in enumerate(IN_R[3:].replace(",", " ").splitlines())
+    ),
+    "write.table without quotes": IN_R[3:].replace(",", " ").replace('"', ""),
+    "signs and dashes": CLEAN.replace(",0.7,", ",+0.7,").replace(",,,,,", ",-,-,-,-,"),
+    "protected text": CLEAN.replace(",0.7,", ",'+0.7,").replace(",,,,,", ",'-,'-,'-,'-,"),
     "trailing commas": "\n".join([HEADER, *(row + ",," for row in ROWS)]),
 }
 
@@ -81,6 +92,44 @@ def test_frames_and_dicts_give_the_clean_result(saved):
     narrow = frame.astype(dict.fromkeys(["theta", "threshold", "rate"], "float32"))
     for table in (frame, frame.to_dict("list"), frame.convert_dtypes(), frame.astype(str), narrow):
         assert outcome(er.check_rates(table)) == outcome(er.check_rates(path))
+
+
+def test_a_polars_frame_gives_the_clean_result(saved):
+    frame = pytest.importorskip("polars").read_csv(saved(CLEAN))
+    assert outcome(er.check_rates(frame)) == outcome(er.check_rates(saved(CLEAN)))
+
+
+def test_a_faulty_row_that_starts_with_a_hash_is_checked(saved):
+    text = SAME_TABLE["runs called #1"].replace("0.251", "0.751")
+    assert er.check_rates(saved(text)).failing.tolist() == [False, True, False]
+    assert "are comments: 2, 4" in repr(er.check_rates(saved(SAME_TABLE["remarks"])))
+
+
+def test_the_callers_decimal_precision_changes_nothing(saved):
+    path = saved(CLEAN.replace("0.251", "25.13%"))
+    with decimal.localcontext(prec=2), np.errstate(all="raise"):
+        assert er.check_rates(path).table["simulated"][1] == 0.2513
+
+
+@pytest.mark.parametrize("own", ["note", "p_value", "agrees"])
+def test_a_rechecked_output_has_only_the_new_verdict(own, saved, tmp_path):
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    text = "\n".join([f"{HEADER},{own}", *(f"{row},mine" for row in ROWS)])
+    er.check_rates(saved(text)).to_csv(first)
+    er.check_rates(saved(first.read_text().replace("0.251", "0.751"))).to_csv(second)
+    before, after = pd.read_csv(first), pd.read_csv(second)
+    assert list(after) == list(before)
+    assert (after[own].tolist(), after.iloc[:, -1].tolist()) == (["mine"] * 3, [True, False, True])
+
+
+def test_the_plot_never_replaces_the_table(saved, tmp_path):
+    both = tmp_path / "out.svg"
+    assert (
+        main(["check", str(saved(CLEAN)), "-o", str(both), "--plot", f"{tmp_path}/./out.svg"]) == 2
+    )
+    assert not both.exists()
+    both.write_text(CLEAN)
+    assert (main(["check", str(both), "--plot", str(both)]), both.read_text()) == (2, CLEAN)
 
 
 SHORT = "n,h,threshold,reps,rejections,method\n"

@@ -154,6 +154,19 @@ def test_mistakes_in_schedules_and_in_t():
     assert "z's critical value" in first_suspect(t_test(1, lambda n: 1.959964), *design)
 
 
+def test_a_boolean_rule_goes_on_until_it_rejects():
+    def rule(y, n):
+        return stats.beta.sf(0.2, 1 + y, 1 + n - y) > 0.95
+
+    def run(looks, theta, reps, rng):
+        y = rng.binomial(10, theta, (len(looks), reps)).cumsum(axis=0)
+        return rule(y, np.array(looks.ns)[:, None]).any(axis=0).sum()
+
+    looks, test = er.Looks([10, 20, 30, 40]), er.CustomTest(rule, null=0.2)
+    check = er.check_simulation(run, test, looks, 0.2, reps=10_000, rng=1)
+    assert (check.ok, check.exact[0]) == (True, pytest.approx(0.125890, abs=5e-7))
+
+
 @pytest.mark.parametrize("result", [0.05, -1, 101, None, True, [1, 2]])
 def test_run_must_give_a_count(result):
     with pytest.raises((ValueError, TypeError), match=r"run\(20, 0.5, 100, rng\) must give"):
