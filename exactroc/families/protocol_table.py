@@ -86,13 +86,15 @@ class ProtocolTable(Result):
         return self._bind(self.looks)
 
     @cached_property
-    def _accepts_early(self) -> bool:
+    def _has_futility_bound(self) -> bool:
         return any(_listed(line, Decision.ACCEPT) for line in self._lines[:-1])
 
     @cached_property
     def _overruled(self) -> Regions[Any] | None:
         """The design with its early acceptances overruled, if it has any."""
-        if not self._accepts_early:
+        # On two arms, the tables that accept may all lie off the line that is shown.
+        accepted = (chances[Decision.ACCEPT][:-1].any() for chances in self._under.values())
+        if not (self._has_futility_bound or any(accepted)):
             return None
         stop_on = {Decision.REJECT} if self.looks.stop_on is None else self.looks.stop_on
         return self._bind(Looks(self.looks.ns, stop_on=set(stop_on) - {Decision.ACCEPT}))
@@ -205,6 +207,6 @@ class ProtocolTable(Result):
         for n, line in zip(self.looks.ns, self._lines, strict=True):
             for name, bound in _bounds(line) if len(line.runs) > 1 else ():
                 series.setdefault(name, []).append((n, bound))
-        if not self._accepts_early:  # to accept the rest at the end needs no bound
+        if not self._has_futility_bound:  # to accept the rest at the end needs no bound
             series = {name: points for name, points in series.items() if name.startswith("reject")}
         draw_bounds(ax, self.looks.ns, series, self._lines[0].name)

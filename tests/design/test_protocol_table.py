@@ -104,6 +104,19 @@ def test_other_tests_get_the_nominal_level_of_their_bound():
     assert design.table["reject_p"] == pytest.approx(2 * stats.binom.sf(upper - 1, [20, 40], 0.5))
 
 
+def test_early_acceptances_off_the_line_that_is_shown_still_count():
+    design = er.ByLook([20, 40], [twoarm.BayesFactor(3)] * 2)
+    assert design.table["accept_at_most"][0] is None
+    overruled = er.Looks([20, 40], stop_on={er.Decision.REJECT})
+    expected = er.rates(design, overruled, (0.5, 0.5)).reject
+    assert design.table["alpha_nonbinding"][-1] == pytest.approx(expected)
+
+
+def test_a_sweep_keeps_its_own_theta():
+    table = er.sweep([SIMON, SIMON.replace(theta=0.4)], [SIMON.looks], [0.1, 0.2])
+    assert table["theta"].tolist() == [0.1, 0.2] * 2
+
+
 def test_scattered_regions_are_listed():
     odd = er.CustomTest(lambda y, n: y % 3 == 1)
     assert er.ByLook([4, 6], [odd, odd]).table["reject"].tolist() == ["1, 4", "1, 4"]
