@@ -180,8 +180,8 @@ def detectable_effect(
             f"{rates[0]:.4g} in the null, at {axis.name} = {show(start)}"
         )
     raise ValueError(
-        f"power={power} cannot be reached by {study} at any {axis.name} {direction} than "
-        f"{show(start)}: the most is {rates[best]:.4g}, near {effect(distances[best]):.4g}"
+        f"power={power} cannot be reached by {study} at any {axis.name} from {show(start)} "
+        f"to {show(last)}: the most is {rates[best]:.4g}, near {effect(distances[best]):.4g}"
     )
 
 

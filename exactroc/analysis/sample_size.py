@@ -24,7 +24,6 @@ from exactroc.analysis.study_facts import Facts, critical_region, type_one_error
 from exactroc.core import checks
 from exactroc.core.decision import Decision, checked_decision
 from exactroc.core.display import Result, Summary
-from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import status_line
 from exactroc.core.protocols import SampleSizeLimits, Test
@@ -201,45 +200,3 @@ def find_sample_size(
         *(checked_to, exhaustive, made.own_looks if made else ending, made),
         None if rises else (curve.ns[kept], curve.rates[kept]),
     )
-
-
-@isolated
-def sample_size(
-    test: Test,
-    theta: Any,
-    *,
-    power: float = 0.8,
-    decision: Decision | str = Decision.REJECT,
-    max_n: int = 10**6,
-    looks: Any = None,
-) -> SampleSize:
-    """The sample size from which P(decision) stays at or above `power`.
-
-    The power of a test on counts is a saw-tooth in n, so the first n that reaches the target is
-    not enough: this checks on to twice the answer, and further while the dips still deepen.
-
-    Parameters
-    ----------
-    test : Test
-    theta : float or prior
-    power : float
-    decision : Decision.REJECT or Decision.ACCEPT
-    max_n : int
-        The largest answer wanted.
-    looks : Looks, int or callable, optional
-        For a sequential study, whose last look is sought. A `Looks` is cut off at one of its looks;
-        an int asks for that many evenly spaced looks; a callable gives the schedule that ends at n.
-
-    Raises
-    ------
-    ValueError
-        If the target cannot be reached, with the reason and the rate that can be.
-
-    Examples
-    --------
-    >>> import exactroc as er
-    >>> plan = er.sample_size(er.PValue(0.05, alternative="greater"), theta=0.7)
-    >>> plan.first, plan.n  # 37 flips have 80% power, but 41 do not
-    (37, 42)
-    """
-    return find_sample_size(test, theta, power, decision, max_n, looks)

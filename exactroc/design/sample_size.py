@@ -63,7 +63,7 @@ def sample_size(
     Five looks with O'Brien–Fleming boundaries cost a t-test two more in each group:
 
     >>> test = er.ttest.PValue(0.05, groups=2)
-    >>> sample_size(test, 0.5).n, sample_size(test, 0.5, looks=5, spending="obrien-fleming").n
+    >>> er.sample_size(test, 0.5).n, er.sample_size(test, 0.5, looks=5, spending="obrien-fleming").n
     (64, 66)
     """
     if checks.flag("binding", binding) and futility is None:

@@ -7,8 +7,7 @@ import pytest
 from scipy import stats
 
 import exactroc as er
-from exactroc import ttest, twoarm
-from exactroc.design.sample_size import sample_size
+from exactroc import sample_size, ttest, twoarm
 
 OBF = "obrien-fleming"
 GREATER = {"alternative": "greater"}
