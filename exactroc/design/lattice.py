@@ -22,9 +22,7 @@ from exactroc.design.requirements import NEGLIGIBLE, ROUNDING, Requirements
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.beta import log_binomial_pmf
 
-MAX_OPTIMAL_LOOKS = 2000
-MAX_OPTIMAL_N = 20_000
-MAX_OPTIMAL_STEPS = 5 * 10**7
+MAX_OPTIMAL_STEPS = 5 * 10**7  # from a count at one look to a count at the next
 
 # For each look (low, high): accept below low, go on up to high − 1, and reject from high.
 Edges: TypeAlias = tuple[tuple[int, int], ...]

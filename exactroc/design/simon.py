@@ -12,10 +12,11 @@ from exactroc.binomial.boundaries import Boundaries
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
+from exactroc.core.limits import MAX_TWO_STAGE_N
 from exactroc.core.progress import status_line
 from exactroc.core.table import Table, show
 from exactroc.design.requirements import Requirements
-from exactroc.design.two_stage import MAX_TWO_STAGE_N, Search, TwoStage
+from exactroc.design.two_stage import Search, TwoStage
 from exactroc.plot import charts
 from exactroc.plot.style import axes
 

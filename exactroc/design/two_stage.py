@@ -24,12 +24,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from exactroc.analysis.plans import NEAR_TIE
 from exactroc.binomial.boundaries import Boundaries
+from exactroc.core.limits import MAX_TWO_STAGE_N
 from exactroc.core.looks import Looks
 from exactroc.design.requirements import NEGLIGIBLE, Requirements
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.decimals import Proportion
 
-MAX_TWO_STAGE_N = 3000
 # Expected sizes that agree this closely are tied, and the smaller n, then n1, wins.
 _TIE = 1e-12
 # How many (first stage, n) are tried in one go. Beyond that, pruning first is quicker.

@@ -8,9 +8,8 @@ import pytest
 from scipy import special
 
 import exactroc as er
+from exactroc import optimal_design, simon
 from exactroc.design import optimal_search
-from exactroc.design.optimal import optimal_design
-from exactroc.design.simon import simon
 from tests.design.every_design import CASES, least_expected_n
 
 ACCEPT, REJECT = er.Decision.ACCEPT, er.Decision.REJECT

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import exactroc as er
+from exactroc import simon
 from exactroc.design import two_stage
-from exactroc.design.simon import simon
 from tests.design.every_design import CASES, two_stage_designs
 
 # ph2simon of the R package clinfun 1.1.5. For each null, theta, alpha, power and nmax, the optimal
