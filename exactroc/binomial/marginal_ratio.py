@@ -109,7 +109,7 @@ class MarginalRatio(TailStatistic):
             error = error[:, 1:] + error[:, :-1]
             doubtful = matters & (np.abs(step) < error)
             if doubtful.any():
-                close = (np.broadcast_to(v, y.shape)[doubtful] for v in (y, n, error))
+                close = y[doubtful], np.broadcast_to(n, y.shape)[doubtful], error[doubtful]
                 step[doubtful], doubtful[doubtful.copy()] = self._small_steps(*close)
             return step, doubtful
 

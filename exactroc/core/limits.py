@@ -25,7 +25,7 @@ MAX_T_LOOKS = 10_000
 MAX_T_SIZES = 600_000  # different n in one call, for the default Bayes factor
 MAX_T_AVERAGES = 10**6  # different n under a design prior
 MAX_T_DENSITIES = 6 * 10**8  # values of the density of t under a schedule, at fixed effects
-MAX_T_INTERVALS = 2000  # of a user's rule, at one n
+MAX_T_INTERVALS = 50_000  # of a user's rule, at one n
 MAX_T_CELLS = 200_000  # the stretches of t that a distribution is cut into
 MAX_NORMAL_DRAWS = 2 * 10**9
 

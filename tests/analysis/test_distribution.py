@@ -111,7 +111,7 @@ def studies(test, looks, theta, reps=40_000):
         (er.Posterior(0.9, accept_below=0.2), 0.6),
         (ttest.BayesFactor(3), 0.3),
         (ttest.PValue(groups=2), er.Normal(0.4, 0.2)),
-        (ttest.Statistic(lambda t, n: np.sin(t) * t, 1.5, vectorized=True), 0.2),
+        (ttest.Statistic(lambda t, n: t * np.exp(-t * t / 9), 1.1, vectorized=True), 0.2),
         (twoarm.PValue(method="chi2"), (0.5, 0.3)),
         (twoarm.Posterior(0.9), (Beta(5, 5), 0.4)),
     ],

@@ -215,3 +215,17 @@ def test_a_fault_in_the_function_names_the_outcome(module, theta, bad, named, ve
 def test_a_pair_as_theta_points_to_two_arms():
     with pytest.raises(ValueError, match="twoarm"):
         er.rates(er.Statistic(msprt, 20), 100, (0.1, 0.12))
+
+
+def test_a_rule_that_never_stops_changing_under_looks():
+    test, looks = ttest.CustomTest(lambda t, n: np.sin(t) > 0.9, vectorized=True), Looks([15, 30])
+    exact, run = er.rates(test, looks, 0.2), er.simulate(test, looks, 0.2, reps=50_000, rng=3)
+    assert abs(exact.reject - run.reject) < 4 * run.standard_error
+
+
+def test_a_sequential_curve_is_complete_where_a_look_rejects_everything():
+    test, looks = er.PValue(method="score"), Looks([7, 14])
+    alphas = np.unique([test.pvalue(y, n) for n in looks for y in range(n + 1)])[:-1]
+    wanted = {round(er.size(test.retuned(alpha * 1.001), looks), 12) for alpha in alphas}
+    curve = er.roc(test, looks, 0.7)
+    assert (set(curve.fpr.round(12)), curve.resolution) == (wanted | {0}, 0)

@@ -23,8 +23,9 @@ from exactroc.core.protocols import (
 )
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.enumeration import threshold_range
-from exactroc.numerics.arrays import Floats, Ints
+from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import log_fraction
+from exactroc.numerics.search import first_passing
 
 
 class ExactProbabilities(TabulatedProbabilities):
@@ -71,20 +72,37 @@ def _outer_tails(n: int, runs: Sequence[Run]) -> tuple[int, int]:
     return (kept[0][0], kept[-1][1]) if kept else (n + 1, 0)
 
 
+def _where_tails_meet(statistic: TwoTails, n: Ints) -> Ints:
+    """The first y that is stronger in the upper tail than in the lower."""
+    lower, upper = statistic.lower, statistic.upper
+    if lower is None or upper is None:
+        return 0 * n if lower is None else n + 1
+
+    def probe(y: Ints, rows: Ints) -> tuple[Bools, Floats]:
+        sizes = n[rows, None]
+        return upper.value(y, sizes) >= lower.value(sizes - y, sizes), np.full(y.shape, np.nan)
+
+    return first_passing(probe, 0 * n, n, upper.guess(0.0, n))
+
+
 def ranges_at_edges(
     statistic: TwoTails, n: Ints, lower_stop: Ints, upper_first: Ints
 ) -> tuple[ThresholdRange, ThresholdRange]:
     """A monotone statistic has its extremes at the edges of the two tails."""
     everything, ranges = lower_stop >= upper_first, []
+    if everything.any():
+        lower_stop, upper_first = lower_stop.copy(), upper_first.copy()
+        lower_stop[everything] = upper_first[everything] = _where_tails_meet(
+            statistic, n[everything]
+        )
     for tail, first in ((statistic.lower, n + 1 - lower_stop), (statistic.upper, upper_first)):
         if tail is None:
             rejects = np.any((first <= n) & ~everything)
             ranges.append(ThresholdRange(rejected=-np.inf if rejects else np.inf))
             continue
-        first = np.where(everything, tail.start(n), first)
         kept, rejected = tail.value(np.minimum([first - 1, first], n), n)
         weakest = rejected[first <= n].min(initial=np.inf)
-        ranges.append(ThresholdRange(float(kept.max()), float(weakest)))
+        ranges.append(ThresholdRange(float(kept[~everything].max(initial=-np.inf)), float(weakest)))
     return ranges[0], ranges[1]
 
 

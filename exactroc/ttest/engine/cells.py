@@ -88,7 +88,7 @@ class Endings:
         self.tails: set[tuple[int, int]] = set()
         parts, labels, looks = [], [], list[int]()
         for look, ((panels, region), ending) in enumerate(
-            zip(regions.survivals(resolution), ending_regions(regions.looks), strict=False)
+            zip(regions.survivals(resolution, truth), ending_regions(regions.looks), strict=False)
         ):
             ends = np.array([each in ending for each in Region])[region]
             flat = np.isinf(panels.root_radius)

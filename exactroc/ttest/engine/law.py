@@ -60,7 +60,10 @@ class ContinuousLaw(Law):
                 raise ValueError(impossible(given))
             cells = self._resolve_density(cells, cells.mass.sum())
         self._total = float(cells.mass.sum())
-        if self._survival_error(cells, cells.log_density) > _MOST_ERROR * self._total:
+        if (
+            self._survival_error(cells, exp(cells.log_density) @ WEIGHTS)
+            > _MOST_ERROR * self._total
+        ):
             raise ValueError("given must be a decision that is not so rare under this schedule")
         likely = cells.mass > _NEGLIGIBLE * self._total
         self._unlikely, cells = cells[~likely], cells[likely]
@@ -75,10 +78,10 @@ class ContinuousLaw(Law):
 
         return self._endings.resolved(cells, judge)[0]
 
-    def _survival_error(self, cells: Cells, log_integrand: Floats) -> float:
-        """What the error of the survival can add to an integral, after the first look."""
+    def _survival_error(self, cells: Cells, if_none_stopped: Floats) -> float:
+        """What the survival's error can add to an integral, from that with a survival of 1."""
         later = (self._endings.look[cells.panel] > 0) & (cells.survival.min(axis=1) < 1e-6)
-        return float(_SURVIVAL_ERROR * (exp(log_integrand[later]) @ WEIGHTS).sum())
+        return float(_SURVIVAL_ERROR * if_none_stopped[later].sum())
 
     def _keys_of(self, cells: Cells) -> Floats:
         t, n = cells.t.ravel(), np.repeat(self._endings.n_of(cells), cells.t.shape[1])
@@ -195,10 +198,8 @@ class ContinuousLaw(Law):
             log_total = max(log_total, float(log_sum(peak)))
             noise = 1e-15 * (1e3 + np.abs(np.nan_to_num(size, neginf=0)).max(axis=1))
             error = np.exp(peak - log_total) * (roughness(terms) - noise)
-            # A growing tail only needs to be seen to grow.
-            return error > _TOLERANCE, np.column_stack(
-                [peak, terms @ WEIGHTS, (power * size).max(axis=1)]
-            )
+            if_none_stopped = log_sum(cells.log_density + power * size + np.log(WEIGHTS))
+            return error > _TOLERANCE, np.column_stack([peak, terms @ WEIGHTS, if_none_stopped])
 
         cells, found = endings.resolved(cells, judge)
         scale = max(found[:, 0].max(), -1e299)
@@ -210,7 +211,7 @@ class ContinuousLaw(Law):
         )
         if np.isnan(total):
             raise ValueError("there is no mean: the quantity's two tails are both too long")
-        error = self._survival_error(cells, cells.log_density + found[:, 2:] - scale)
+        error = self._survival_error(cells, exp(found[:, 2] - scale))
         if unbounded and error > _MOST_ERROR * np.abs(parts).sum() and np.isfinite(total):
             raise ValueError(
                 "the mean cannot be found to six digits, since it rests on studies that are"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -32,6 +33,7 @@ from exactroc.ttest.engine.truth import Effect
 
 TARGET_ERROR = 1e-9
 RESOLUTIONS = (Resolution(20, 16, 1e-8), Resolution(20, 28, 1e-11), Resolution(20, 56, 1e-12))
+_FEW_EDGES, _REACHES = 8, 1.5 ** np.arange(4, 36)
 _STOPS = (*REJECTION, Region.ACCEPT)
 
 
@@ -54,7 +56,7 @@ class SequentialRegions(RegionsOfT):
         ns, rules = design.checked(np.array(looks.ns)), rules_by_look(rule, looks)
         super().__init__(design, ns, intervals_by_row(rules, design, ns))
         self.looks, self.symmetric = looks, all(map(_is_symmetric, set(rules)))
-        self._weights: dict[Resolution, Weights] = {}
+        self._weights: dict[tuple[Resolution, tuple[float, ...]], Weights] = {}
 
     @cached_property
     def _binding(self) -> dict[Region, Floats]:
@@ -70,21 +72,40 @@ class SequentialRegions(RegionsOfT):
     def binding(self, region: Region) -> Floats:
         return self._binding[region]
 
-    def survivals(self, resolution: Resolution) -> Iterator[tuple[Panels, Ints]]:
+    def _reach(self, truth: Effect) -> tuple[float, ...]:
+        """At each look, a |t| past which edges are ignored, since t all but never gets there.
+
+        A user's rule can have thousands of edges far out, and each would have to be followed.
+        """
+        looks = len(self.looks)
+        if self.binding(Region.UNDECIDED).shape[1] <= _FEW_EDGES:
+            return (np.inf,) * looks
+        count = math.prod(truth.shape)
+        step, look, which = np.indices((len(_REACHES), looks, count)).reshape(3, -1)
+        tails = _REACHES[step, None] * np.array([-np.inf, -1, 1, np.inf])
+        beyond = truth.log_mass(tails, self.sizes[look], which).reshape(-1, looks, count)
+        too_likely = (beyond > math.log(1e-12 / looks)).any(axis=2).sum(axis=0)
+        return tuple(np.r_[_REACHES, np.inf][too_likely].tolist())
+
+    def survivals(self, resolution: Resolution, truth: Effect) -> Iterator[tuple[Panels, Ints]]:
         """At each look that can be reached: the survival, and the region of each of its panels."""
-        regions = [position(self.binding(r), self.sizes.df[:, None]) for r in Region]
+        reach, regions = np.array(self._reach(truth))[:, None], []
+        for ends in map(self.binding, Region):
+            ends = np.where(np.abs(ends) > reach, np.copysign(np.inf, ends), ends)
+            regions.append(position(ends, self.sizes.df[:, None]))
         return follow(SurvivingStudies(self.sizes, regions, self.symmetric, resolution), self.looks)
 
-    def weights(self, resolution: Resolution) -> Weights:
-        if resolution not in self._weights:
-            self._weights[resolution] = Weights(self.sizes, self.survivals(resolution), len(Region))
-        return self._weights[resolution]
+    def weights(self, resolution: Resolution, truth: Effect) -> Weights:
+        """They serve every truth that reaches as far."""
+        if (key := (resolution, self._reach(truth))) not in self._weights:
+            self._weights[key] = Weights(self.sizes, self.survivals(resolution, truth), len(Region))
+        return self._weights[key]
 
     def under(self, truth: Effect) -> RegionProbabilities:
         checks.broadcast(theta=(*truth.shape, 1), looks=(len(self.looks),))
         self.intervals.check_known(truth)
         for resolution in RESOLUTIONS:
-            arrivals = self.weights(resolution).arrivals(truth)
+            arrivals = self.weights(resolution, truth).arrivals(truth)
             # What goes on from one look must arrive at the next. The two are found separately.
             leaks = np.abs(arrivals[1:].sum(axis=1) - arrivals[:-1, -1]).sum(axis=0)
             error = FIXED_ERROR + 2 * float(leaks.max(initial=0))
