@@ -87,6 +87,8 @@ def test_every_p_value_and_region(n1, n2, null, scale, method, alternative):
     for alpha in (0.031, 0.77):
         decisions = er.partition(test.replace(alpha=alpha), n1).decisions
         assert_array_equal(decisions == 1, expected <= alpha)
+    curve = er.roc(test, n1, (0.6, 0.5))
+    assert len(curve.fpr) == len(np.unique(np.log(expected).round(9))) + 1
 
 
 @pytest.mark.parametrize(
@@ -179,7 +181,11 @@ def test_decisions_follow_the_interval(scale, method, rope, n):
     assert_array_equal(test.decide(tables, n[0]), expected)
     assert_array_equal(er.partition(test, n[0]).decisions, expected)
     found = er.rates(test, n[0], (0.4, 0.3))
-    for name, region in (("accept", expected == -1),):
+    for name, region in (
+        ("reject_lower", below),
+        ("reject_upper", above),
+        ("accept", expected == -1),
+    ):
         assert getattr(found, name) == pytest.approx(reference.rate(region, 0.4, 0.3), abs=1e-12)
     curve = er.roc(test, n[0], (0.4, 0.3), null=0.3)
     assert np.abs(curve.tpr - found.reject).min() < 1e-12
