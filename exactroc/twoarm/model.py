@@ -32,14 +32,13 @@ from exactroc.engine.law import DiscreteLaw
 from exactroc.engine.observed import updated
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
-from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.curve import table_curve
 from exactroc.twoarm.engine.endings import TableEndings
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.margin import SCALES, Band, Margin
 from exactroc.twoarm.engine.observed import remaining
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
-from exactroc.twoarm.engine.size import largest_rate
+from exactroc.twoarm.engine.size import exact_size, largest_rate
 from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
 from exactroc.twoarm.engine.truth import (
     Common,
@@ -152,12 +151,10 @@ class TwoArms(Model[TrueParameter]):
         self, regions: Any, null: Range, decision: Decision = Decision.REJECT, *, exact: bool
     ) -> NDArray[Any]:
         bands = self._bands_of_error(null, decision)
-        if not exact:
-            sizes: list[Any] = [largest_rate(s, bands, decision).height for s in regions.studies]
-        elif decision == Decision.REJECT and null[0] == null[1] == SCALES[self.scale][1]:
-            sizes = list(map(rational.size, regions.studies))
-        else:
-            raise ValueError("a size over this null is found in floats only")
+        sizes = [
+            exact_size(study, bands, decision) if exact else largest_rate(study, bands, decision)[0]
+            for study in regions.studies
+        ]
         return np.asarray(np.array(sizes, dtype=object if exact else float)[regions.which])
 
     def worst_case(self, regions: Any, null: Range, decision: Decision) -> tuple[float, list[Any]]:

@@ -33,9 +33,17 @@ def variance_given_difference(
     nearer_one = y1 + y2 > n1 + (n2 - n1) * room / 2
     y1, n1, y2, n2 = np.where(nearer_one, [n2 - y2, n2, n1 - y1, n1], [y1, n1, y2, n2])
     # The likelihood equation is x³ + b·x² + c·x + d = 0.
-    shifted, total = y1 - n1 * delta, n1 + n2
-    b = -(shifted + n1 + y2 + n2 * (room - delta)) / total
-    c = (shifted + y2 * (room - delta) - n2 * delta * room) / total
+    total, wide = n1 + n2, delta > room
+    # Next to a difference of 1 the roots are of the size of `room`, so nothing larger may cancel.
+    b = np.where(
+        wide,
+        n2 - y1 - y2 - (n1 + 2 * n2) * room,
+        (n1 + 2 * n2) * delta - (total + y1 + y2),
+    )
+    c = y2 * (room - delta) + np.where(
+        wide, y1 - n1 + room * (n1 - n2 + n2 * room), y1 - delta * (n1 + n2 * room)
+    )
+    b, c = b / total, c / total
     d = y2 * delta * room / total
     largest, last_step = 1 + 0 * b, 1e-70 if b.dtype == object else 1e-9
     for _ in range(_MOST_NEWTON_STEPS):  # the cubic is convex from this root up to 1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -29,6 +30,11 @@ _TRIALS_AT_ONCE = 12
 _MOST_COEFFICIENTS = 5 * 10**8  # of all the p-values of one call
 _LARGEST_BAND = 10**6
 _MOST_PRECISE_TABLES = 1001**2  # a size to 100 digits takes seconds here
+# A z can be so far from normal that its own p-value would take millions of digits.
+_LARGEST_ODDS = 2**2000
+
+# On the statistic: 1 over its own p-value, a table, or a z.
+Bound: TypeAlias = Fraction | tuple[int, int] | float
 
 
 @dataclass(frozen=True)
@@ -85,15 +91,23 @@ class Unconditional(TableStatistic):
     def score_at(self, bound: Fraction) -> float:
         return self.statistic.score_at(bound)
 
+    def level(self, bound: Bound) -> float:
+        return bound if isinstance(bound, float) else super().level(bound)
+
+    def compare_precisely(self, table: tuple[int, int], n: int, bound: Bound, /) -> int:
+        if isinstance(bound, float):
+            return precise.compare(self.precise(*table), Fraction(bound) ** 2)
+        return super().compare_precisely(table, n, bound)
+
     def guess(self, totals: Ints, score: float, side: int) -> Floats:
         return self.statistic.guess(totals, score, side)
 
-    def edges_at(self, bound: Fraction | tuple[int, int] | None) -> Ints:
+    def edges_at(self, bound: Bound | None) -> Ints:
         """The edges of the region in which the statistic reaches a bound, or a table's."""
         rule = ThresholdRule(self, in_both_tails(self, bound, bound, strict=False), None, True)
         return find_edges(rule, self.arms, self.arms.totals)
 
-    def critical_bound(self, bound: Fraction) -> Fraction | tuple[int, int] | None:
+    def critical_bound(self, bound: Fraction) -> Bound | None:
         return _critical_bound(self, 1 / bound)
 
     def strength(self, y1: Ints, y2: Ints, score: Floats) -> Floats:
@@ -160,11 +174,11 @@ class _Band:
 
 
 @lru_cache(maxsize=4096)
-def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Fraction | tuple[int, int] | None:
+def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Bound | None:
     """The bound on the statistic, or the weakest table, of the largest region of size ≤ alpha."""
     arms, sizes, log_alpha = statistic.arms, statistic.sizes, log_fraction(alpha)
 
-    def holds(log_size: float, bound: Fraction | tuple[int, int]) -> bool:
+    def holds(log_size: float, bound: Bound) -> bool:
         if abs(log_size - log_alpha) > _SAME_LOG_SIZE * (1 - log_alpha / 100):
             return log_size < log_alpha
         if arms.tables > _MOST_PRECISE_TABLES:
@@ -173,16 +187,21 @@ def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Fraction | tup
         return precise.compare(sizes.precise_size(statistic.edges_at(bound)), alpha) <= 0
 
     # The statistic's own p-value is near the true one, so step out from its region at alpha.
-    regions: dict[bool, tuple[Fraction, Ints, Floats]] = {}
+    regions: dict[bool, tuple[Bound, Ints, Floats]] = {}
     odds, stride = 1 / alpha - 1, Fraction(3, 2)
+    bound: Bound = 1 + odds
     while len(regions) < 2:
-        edges = statistic.edges_at(1 + odds)
+        edges = statistic.edges_at(bound)
         log_base = sizes.terms(edges)
-        verdict = holds(sizes.log_sizes(log_base[None])[0], 1 + odds)
-        regions[verdict] = 1 + odds, edges, log_base
+        verdict = holds(sizes.log_sizes(log_base[None])[0], bound)
+        regions[verdict] = bound, edges, log_base
         if verdict and odds < Fraction(1, 10**9):  # all that is left has p = 1, or next to it
             regions[False] = odds, statistic.edges_at(statistic.first_certain), log_base
-        odds, stride = odds / stride if verdict else odds * stride, stride * stride
+        if odds > _LARGEST_ODDS and not verdict:
+            bound = 2 * statistic.level(bound)
+        else:
+            odds, stride = odds / stride if verdict else odds * stride, stride * stride
+            bound = 1 + odds
     bound, inner, log_base = regions[True]
     band = _Band(statistic, log_base, inner, regions[False][1])
     holding, failing = -1, band.keys.size - 1

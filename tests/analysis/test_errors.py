@@ -144,3 +144,9 @@ def test_calibrating_without_binding_ignores_the_accept_bound(test):
 def test_acceptance_is_calibrated_only_through_an_accept_bound():
     with pytest.raises(ValueError, match=r"^test must be .*accept_above"):
         er.calibrate(er.PValue(), 20, fpr=0.05, decision="accept")
+
+
+def test_a_chance_of_accepting_that_equals_fpr_holds():
+    test = er.CIRope((0, 0.7))  # no success in three has the chance 0.3³ at the ROPE's edge
+    for fpr, accepts in ((0.027, 1), (math.nextafter(0.027, 0), 0)):
+        assert accepted(er.calibrate(test, 3, fpr=fpr, decision="accept"), 3) == accepts

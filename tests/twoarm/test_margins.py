@@ -1,6 +1,7 @@
 """Score tests, Chan's test and intervals against a margin, on the difference and on the ratio."""
 
 import math
+import random
 from fractions import Fraction
 from functools import cache, partial
 
@@ -126,6 +127,14 @@ def test_chans_p_value_does_not_underflow():
     assert test.log_pvalue((600, 0), 600) == pytest.approx(1200 * math.log(0.45), rel=1e-12)
 
 
+def test_chans_test_where_z_is_far_from_normal():
+    # One success in arm 1 gives a z in the thousands, and has a chance of only about n·1e-8.
+    test = PValue(1e-12, null=1e-8, scale="ratio", method="barnard", alternative="greater")
+    assert_array_equal(
+        er.partition(test, 9).decisions == 1, test.pvalue(every_table(9, 9), 9) <= 1e-12
+    )
+
+
 def test_a_ratio_of_one_is_a_difference_of_zero():
     for method in ("fisher", "chi2", "boschloo"):
         plain, tables = PValue(method=method), every_table(5, 5)
@@ -133,7 +142,7 @@ def test_a_ratio_of_one_is_a_difference_of_zero():
 
 
 @pytest.mark.parametrize("scale", ["difference", "ratio"])
-@pytest.mark.parametrize("n", [(4, 3), (10**7, 10**5)])
+@pytest.mark.parametrize("n", [(4, 3), (17, 17), (10**7, 10**5), (10**6, 10**6)])
 def test_the_score_interval_ends_where_z_is_critical(n, scale):
     test, z = CIRope((0.5, 0.9), scale=scale, method="score"), stats.norm.isf(0.025)
     for y1 in (0, 1, n[0] // 2, n[0]):
@@ -213,3 +222,36 @@ def test_false_positives_are_counted_on_the_margin(null, scale, pair):
     test = PValue(null=null, scale=scale, method="chi2", alternative="greater")
     fpr = er.sweep([test], 40, [(0.6, 0.6)])["fpr"]
     assert fpr == pytest.approx([er.rates(test, 40, pair).reject])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_extreme_margins_give_finite_rates_that_match_the_decisions(seed):
+    rng = random.Random(seed)
+    scale = rng.choice(["difference", "ratio"])
+    edges = (
+        [1e-9, 0.01, 1 - 1e-12, 1, 7, 1e9]
+        if scale == "ratio"
+        else [-0.9999, -0.5, 0, 1e-15, 1 / 3, 0.9999]
+    )
+    design = {"scale": scale, "ratio": rng.choice([1, 0.01, Fraction(7, 3)])}
+    level, n = rng.choice([1e-12, 0.05, 0.5, 1 - 1e-12]), rng.choice([1, 2, 17])
+    if seed % 2:
+        method, alternative = rng.choice(["chi2", "barnard"]), rng.choice(ALTERNATIVES)
+        test = PValue(
+            level, null=rng.choice(edges), method=method, alternative=alternative, **design
+        )
+    else:
+        rope = tuple(sorted(rng.sample(edges, 2)))
+        test = CIRope(rope, level=level, method=rng.choice(["wald", "score"]), **design)
+    tables = every_table(n, test.model.second_group_size(n))
+    assert not np.isnan(test.pvalue(tables, n) if seed % 2 else test.interval(tables, n)).any()
+    decisions = test.decide(tables, n)
+    assert_array_equal(er.partition(test, n).decisions, decisions)
+    if seed % 2:
+        p = test.pvalue(tables, n)
+        clear = ~np.isclose(p, level, rtol=1e-11, atol=0)
+        assert_array_equal((decisions == 1)[clear], (p <= level)[clear])
+    for theta in [(0, 0), (1, 1), (0.3, 0.9)]:
+        expected = reference.rate(decisions == 1, *theta)
+        assert er.rates(test, n, theta).reject == pytest.approx(expected, abs=1e-12)
+    assert 0 <= er.size(test, n) <= (level + 1e-12 if test.method == "barnard" else 1)

@@ -163,3 +163,10 @@ def test_calibrating_the_score_test_gives_chans_region():
     chan = SCORE.replace(method="barnard", alpha=0.025)
     found = er.calibrate(SCORE, 60, fpr=0.025)
     assert er.partition(found, 60).reject == er.partition(chan, 60).reject
+
+
+def test_a_size_that_equals_fpr_holds():
+    # The chance of (1, 0) is θ1(1 − θ2), at most 0.45² on this margin.
+    test = SCORE.replace(null=-0.1)
+    assert er.calibrate(test, 1, fpr=0.2025).rejects((1, 0), 1)
+    assert not er.calibrate(test, 1, fpr=math.nextafter(0.2025, 0)).rejects((1, 0), 1)

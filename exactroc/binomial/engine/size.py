@@ -20,6 +20,7 @@ from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
 
 _SIZE_TOLERANCE = 1e-10
+_SAME_RATE = 1e-13
 _MOST_SIZE_THETAS = 20_000
 
 
@@ -44,20 +45,21 @@ def largest_rate(
     intervals = [(low, high) for low, high in ranges if low < high]
     if decision == Decision.REJECT and isinstance(regions, SearchedRegions):
         intervals = []  # the chance of two outer tails falls and then rises, so it peaks at an end
-    if exact and (intervals or not ranges):
-        raise ValueError("a rate that may peak inside an interval need not be rational there")
     weigh = regions.exactly_under if exact else regions.under
     ends = {end for each in ranges for end in each}
     rates = [_rate(weigh(checked_truth(end)), decision) for end in ends]
     rates = rates or [np.zeros_like(_rate(weigh(checked_truth(0)), decision))]
-    best = np.asarray(np.minimum(np.max(rates, axis=0), 1), dtype=rates[0].dtype)
+    at_ends = np.asarray(np.minimum(np.max(rates, axis=0), 1), dtype=rates[0].dtype)
+    best = at_ends.astype(float)
     for interval in intervals:
         if isinstance(regions, FixedRegions):
             best = _at_fixed_n(regions, decision, interval, best)
         else:
             rate_at = partial(_sequential_rate, regions, decision)
             best = np.array(_largest_inside(rate_at, regions.looks.ns[-1], interval, float(best)))
-    return best
+    if exact and np.any(best > at_ends.astype(float) * (1 + _SAME_RATE)):
+        raise ValueError("a rate that peaks inside an interval need not be rational there")
+    return at_ends if exact else best
 
 
 def _sequential_rate(regions: SequentialRegions, decision: Decision, logit: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import partial
 from operator import attrgetter
 
@@ -14,8 +15,10 @@ from exactroc.engine import zones
 from exactroc.numerics import bernstein, surface
 from exactroc.numerics.arrays import Bools, Floats
 from exactroc.numerics.bernstein import Peak
+from exactroc.numerics.decimals import Proportion
 from exactroc.numerics.surface import Block, SegmentSum, SquareSum
 from exactroc.numerics.windows import binomial_window
+from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.common_size import over_common_proportions
 from exactroc.twoarm.engine.layout import EdgeLayout, Layout
 from exactroc.twoarm.engine.margin import Band, Margin
@@ -38,6 +41,26 @@ def largest_rate(study: Study, bands: Sequence[Band], decision: Decision) -> Pea
     else:
         peak = _over_bands(study, chosen, bands)
     return peak._replace(height=min(peak.height, 1.0))
+
+
+def exact_size(study: Study, bands: Sequence[Band], decision: Decision) -> Fraction:
+    """The size as a fraction, for settling a tie with a decimal, or a ValueError.
+
+    Off θ1 = θ2 that is found only where such ties arise: at an end or the middle of a margin.
+    """
+    if decision == Decision.REJECT and bands[0].is_line and bands[0].margins[0].is_equality:
+        return rational.size(study)
+    pairs = [
+        tuple(theta.p for theta in margin.at(Proportion(share, 1 - share), Fraction))
+        for band in bands
+        for margin in band.margins
+        for share in (Fraction(0), Fraction(1, 2), Fraction(1))
+    ]
+    rates = rational.masses(study, pairs)[int(decision) == zones.DECISIONS].sum(axis=(0, 2))
+    best = max(rates, default=0)
+    if best < largest_rate(study, bands, decision).height - bernstein.GAP:
+        raise ValueError("this size need not be rational")
+    return Fraction(best)
 
 
 def _is_corner(layout: EdgeLayout, chosen: Bools, *, upper: bool) -> bool:
