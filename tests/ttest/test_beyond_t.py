@@ -216,6 +216,15 @@ def test_check_simulation_tells_welch_from_student(equal_var):
         assert check.ok == (test.equal_var == equal_var)
 
 
+@EACH
+def test_check_rates_tells_the_three_apart(test):
+    n, d = [5, 5, 12, 12], [0, 1.5, 0, 1.5]
+    rejections = er.simulate(test, n, d, reps=4000, rng=1).rejections
+    table = {"n": n, "d": d, "reps": [4000] * 4, "rejections": rejections}
+    for candidate in (WELCH, STUDENT, TOST):
+        assert er.check_rates(table, test=candidate).ok == (candidate is test)
+
+
 X, Y = np.array([5.9, 6.4, 7.1, 6.8, 9.5, 6.1]), np.array([5.2, 5.8, 6.0, 4.9])
 
 
@@ -275,6 +284,7 @@ def test_raw_intervals_for_pairs_and_for_a_known_sigma():
         lambda test: er.size(test, er.Looks([5, 10])),
         lambda test: er.simulate(test, er.Looks([5, 10]), 0, reps=10),
         lambda test: er.sample_size(test, 2, looks=3),
+        lambda test: er.distribution(test, 10, 0.5, of="estimate"),
     ],
 )
 def test_what_needs_regions_of_t_is_refused(test, call):
