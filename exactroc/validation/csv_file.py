@@ -62,9 +62,13 @@ def _find_header(lines: list[str], known: Callable[[str], bool]) -> tuple[int, s
 
 def _has_row_names(first: str, header: list[str], delimiter: str) -> bool:
     """R's write.table gives its row names no heading."""
-    if len(_cells(first, delimiter)) != len(header) + 1:
+    cells = _cells(first, delimiter)
+    if len(cells) != len(header) + 1:
         return False
-    return bool(re.match(r'"[0-9]+"' if delimiter in ",;|" else r'"|[0-9]+\s.*\S\s?\s?$', first))
+    # One cell too many may also come from a delimiter inside a value, or at the end of the line.
+    if delimiter == "\t":
+        return first.startswith('"') or bool(cells[-1].strip())
+    return bool(re.match(r'"|[0-9]+ ' if delimiter == " " else r'"[0-9]+"', first))
 
 
 def _is_comment(cells: list[str], width: int, delimiter: str) -> bool:

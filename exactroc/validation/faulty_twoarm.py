@@ -38,5 +38,8 @@ class Yates(PValue):
         if self.method != "chi2" or self.null_range != (0, 0):
             raise ValueError("Yates's correction is for the chi-squared test with no margin")
 
+    def __repr__(self) -> str:
+        return super().__repr__().replace("Yates", "PValue") + " with Yates's correction"
+
     def _statistic_for(self, arms: Arms) -> TableStatistic:
         return _CorrectedZ(arms, SIDES[self.alternative])

@@ -56,6 +56,10 @@ SAME_TABLE = {
         for index, line in enumerate(IN_R[3:].replace(",", " ").splitlines())
     ),
     "write.table without quotes": IN_R[3:].replace(",", " ").replace('"', ""),
+    "write.table with named rows": "\n".join([HEADER, *("run," + row for row in ROWS)]).replace(
+        ",", "\t"
+    ),
+    "tabs at the end": "\n".join([HEADER, *(row + "," for row in ROWS)]).replace(",", "\t"),
     "signs and dashes": CLEAN.replace(",0.7,", ",+0.7,").replace(",,,,,", ",-,-,-,-,"),
     "protected text": CLEAN.replace(",0.7,", ",'+0.7,").replace(",,,,,", ",'-,'-,'-,'-,"),
     "trailing commas": "\n".join([HEADER, *(row + ",," for row in ROWS)]),
