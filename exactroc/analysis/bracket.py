@@ -9,6 +9,7 @@ import numpy as np
 
 from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.numerics.arrays import Floats
+from exactroc.numerics.decimals import Number
 from exactroc.numerics.search import rising_root
 
 # Strengths are good to about 1e-10, so closer ones belong to one outcome.
@@ -24,8 +25,15 @@ class Trial(NamedTuple):
     """What one cut showed."""
 
     cuts: ThresholdRange  # those that are known to give the same rate
-    headroom: float  # log(the rate allowed / this rate), positive exactly when it holds
+    headroom: float
     regions: Regions[Any]
+    worst: list[Any]  # values of theta around the one with this rate, if the model gives them
+
+
+def headroom_of(rate: float, allowed: Number, *, holds: bool) -> float:
+    """log(allowed / rate), with the sign that `holds` gives it even where the two are equal."""
+    distance = max(abs(math.log(allowed) - math.log(max(rate, 1e-300))), 1e-300)
+    return distance if holds else -distance
 
 
 @dataclass
@@ -90,7 +98,10 @@ class Bracket:
         headroom, boldness = self.headroom(cut), 1.3
         while not (self.holding and self.failing):
             step = math.copysign(min(max(abs(headroom), least_step), 3) * boldness, -headroom)
-            previous, cut = cut, min(max(cut + step, least + (cut - least) / boldness**2), most)
+            previous, cut = (
+                cut,
+                min(max(cut + step, least + (cut - least) / (boldness * boldness)), most),
+            )
             if cut == previous:
                 return False
             headroom, boldness = self.headroom(cut), 2 * boldness
@@ -99,7 +110,7 @@ class Bracket:
     def close(self) -> None:
         """Narrow in on an answer that is enclosed."""
         low, high = self.ends
-        if low < high:
+        if not self.is_closed:
             rising_root(
                 lambda x, _: np.array([self.headroom(x[0])]), [low], [high], SAME_STRENGTH / 4
             )

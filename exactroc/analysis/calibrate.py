@@ -3,26 +3,24 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
-from exactroc.analysis.bracket import SAME_STRENGTH, Bracket, Trial
+from exactroc.analysis.bracket import SAME_STRENGTH, Bracket, Trial, headroom_of
 from exactroc.analysis.continuous_threshold import UNSPENT, interpolated, near_root
 from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import (
     NEAR_TIE,
     Plan,
     bind,
-    by_look,
     checked_tunable,
     describe_n,
     look_sizes,
     plan_for,
-    total,
     with_group_sizes,
 )
 from exactroc.analysis.size import checked_error, null_of, size_of, with_binding
+from exactroc.analysis.worst_cases import WorstCaseSearch
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.isolation import isolated
@@ -37,10 +35,6 @@ TestT = TypeVar("TestT", bound=Test)
 
 # How much too strict a continuous outcome's threshold may be, if that of `near_root` does not hold.
 _SHORTENINGS = (1e-6, 1e-8, 1e-10)
-# A rate at one theta proves that a cut fails only if it is too high by more than this.
-_RATE_ERROR = 1e-11
-_MOST_WORST_CASES = 6
-_ROUGH_HEADROOM, _MOST_ROUGH_STEPS = 0.02, 4
 
 
 @dataclass
@@ -52,7 +46,6 @@ class _Calibration:
     fpr: Number
     decision: Decision
     show: Callable[[str], None]
-    worst: list[Any] = field(default_factory=list)  # the thetas near the latest size's peak
 
     def __post_init__(self) -> None:
         self.null = null_of(self.test, self.decision)
@@ -63,76 +56,26 @@ class _Calibration:
         self.show(f"Calibrating: {self.test.threshold_name} = {float(threshold):.9g}")
         return bind(self.test.retuned(threshold), self.plan)
 
-    def _distance(self, rate: float) -> float:
-        return max(abs(math.log(self.fpr) - math.log(max(rate, 1e-300))), 1e-300)
-
-    def _headroom(self, regions: Regions[Any]) -> float:
-        """log(fpr / size), positive exactly when size ≤ fpr."""
-        size, self.worst = self.test.model.worst_case(regions, self.null, self.decision)
+    def _size(self, regions: Regions[Any]) -> tuple[float, list[Any]]:
+        """Its headroom, positive exactly when size ≤ fpr, and the thetas around its peak."""
+        size, worst = self.test.model.worst_case(regions, self.null, self.decision)
         holds = size <= self.fpr
         if abs(size - self.fpr) <= NEAR_TIE * self.fpr:
             with suppress(ValueError):  # not rational, so the floats decide
                 exact = size_of(self.test, regions, self.decision, exact=True).item()
                 holds = exact <= as_decimal_fraction(self.fpr)
-        return self._distance(size) if holds else -self._distance(size)
+        return headroom_of(size, self.fpr, holds=holds), worst
 
     def _headroom_of(self, candidate: Tunable) -> float:
-        return self._headroom(bind(candidate, self.plan))
+        return self._size(bind(candidate, self.plan))[0]
 
     def _certify(self, cut: float) -> Trial:
         regions = self._regions_at(cut)
-        headroom = self._headroom(regions)  # first, since it may refuse
+        headroom, worst = self._size(regions)  # first, since it may refuse
         if self.decision == Decision.ACCEPT:
-            return Trial(ThresholdRange(cut, cut), headroom, regions)
+            return Trial(ThresholdRange(cut, cut), headroom, regions, worst)
         lower, upper = regions.threshold_ranges(self.test.statistic)
-        return Trial(lower & upper, headroom, regions)
-
-    def _try_at(self, thetas: list[Any], cut: float) -> Trial:
-        """By the rates at some thetas, which can show only that a cut fails."""
-        regions = self._regions_at(cut)
-        mass = regions.under(self.test.model.truth(thetas))
-        rate = float(total(by_look(mass, self.decision)).max()) - _RATE_ERROR
-        sign = 1 if rate <= self.fpr else -1
-        return Trial(ThresholdRange(cut, cut), sign * self._distance(rate), regions)
-
-    def _rough_cut(self, thetas: list[Any], start: float) -> float:
-        """About where the rate at these thetas is fpr."""
-        rough = Bracket(partial(self._try_at, thetas), self.bracket.limits)
-        if not rough.enclose(start):
-            return start
-        for _ in range(_MOST_ROUGH_STEPS):
-            if abs(rough.headroom(rough.estimate)) < _ROUGH_HEADROOM:
-                break
-        return rough.estimate
-
-    def _close_at(self, thetas: list[Any], start: float) -> Bracket | None:
-        """The bracket, closed on the least cut that holds at these thetas."""
-        bracket = replace(self.bracket, try_cut=partial(self._try_at, thetas))
-        if not bracket.enclose(start, least_step=_ROUGH_HEADROOM / 20):
-            return None
-        if self.decision == Decision.REJECT and not bracket.is_closed:
-            wider, narrower = (end and end.regions for end in (bracket.failing, bracket.holding))
-            if jumps := self.test.model.jumps_between(wider, narrower, self.test.statistic, thetas):
-                bracket.close_on_jumps(*jumps)
-        if not bracket.is_closed:
-            bracket.close()
-        return bracket
-
-    def _search_at_worst_cases(self, start: float) -> None:
-        """Find the cut that holds where the rate seems worst, certify it, and so learn where it is.
-
-        This only narrows the bracket, but mostly it closes it with two sizes.
-        """
-        regions, thetas = self._regions_at(start), []
-        if not (guess := self.test.model.likely_worst_cases(regions, self.null, self.decision)):
-            return
-        cut = self._rough_cut(guess, start)
-        for _ in range(_MOST_WORST_CASES):
-            self.bracket.headroom(cut)
-            thetas += self.worst
-            if self.bracket.is_closed or not (thetas and (at_worst := self._close_at(thetas, cut))):
-                return
-            self.bracket.failing, cut = at_worst.failing, at_worst.ends[1]
+        return Trial(lower & upper, headroom, regions, worst)
 
     def _accepted(self, candidate: Tunable) -> float:
         """How many outcomes it accepts, over all looks."""
@@ -171,10 +114,11 @@ class _Calibration:
         bracket, on_counts = self.bracket, is_on_counts(self.test)
         start = bracket.within_limits(self.test.cut)
         if on_counts:
-            self._search_at_worst_cases(start)
+            search = WorstCaseSearch(bracket, self.test, self._regions_at, self.fpr, self.decision)
+            search.narrow(start)
         elif found := self._interpolated(start):
             return found
-        if bracket.enclose(start) and not bracket.is_closed:
+        if bracket.enclose(start):
             bracket.close()
         if bracket.holding is None:
             return None
@@ -189,7 +133,7 @@ class _Calibration:
 @isolated
 def calibrate(
     test: TestT,
-    n: Any,
+    n: int | tuple[int, int] | Looks,
     *,
     fpr: float,
     decision: Decision | str = Decision.REJECT,

@@ -38,7 +38,7 @@ from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.margin import SCALES, Band, Margin
 from exactroc.twoarm.engine.observed import remaining
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
-from exactroc.twoarm.engine.size import exact_size, largest_rate
+from exactroc.twoarm.engine.size import check_affordable, exact_size, largest_rate
 from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
 from exactroc.twoarm.engine.truth import (
     Common,
@@ -54,7 +54,7 @@ from exactroc.twoarm.priors import Priors, checked_priors
 from exactroc.twoarm.sampler import sample_tables
 
 # With fewer trials than this, summed over the looks, a size costs little more than a rate.
-LEAST_TO_SEARCH_AT_WORST = 40_000
+LEAST_TO_SEARCH_AT_WORST = 3000
 
 
 @dataclass(frozen=True)
@@ -167,6 +167,7 @@ class TwoArms(Model[TrueParameter]):
         margins = Band.of(self.scale, null).margins
         if not margins or sum(each.arms.total for each in study.layouts) < LEAST_TO_SEARCH_AT_WORST:
             return []
+        check_affordable(study, self._bands_of_error(null, decision))
         first, second = (float(sum(ends) / 2) for ends in margins[0].ends)
         return neighbours((first, second), self.scale, study.arms)[::4]
 

@@ -61,7 +61,6 @@ REFUSED = [
     ("null", lambda: er.roc(CIRope((0.1, 0.2)), 10, THETA)),
     ("null", lambda: er.roc(PValue(), 10, THETA, null=2)),
     ("target", lambda: er.match(PValue(), PValue(ratio=2), 10)),
-    ("test", lambda: er.coverage(CIRope(ROPE), 10, THETA)),
     ("exact", lambda: er.rates(PValue(), 10, (Beta(0.5, 0.5).truncate(0, 0.3), 0.3), exact=True)),
 ]
 OVERSIZED = [

@@ -9,7 +9,7 @@ from scipy import stats
 
 import exactroc as er
 from exactroc import Decision, Looks
-from exactroc.twoarm import BayesFactor, CIRope, CustomTest, HDIRope, PValue, Statistic
+from exactroc.twoarm import BayesFactor, CIRope, CustomTest, HDIRope, Posterior, PValue, Statistic
 from tests.twoarm import margin_reference as reference
 
 SCORE = PValue(0.1, null=-0.15, method="chi2", alternative="greater")
@@ -170,3 +170,16 @@ def test_a_size_that_equals_fpr_holds():
     test = SCORE.replace(null=-0.1)
     assert er.calibrate(test, 1, fpr=0.2025).rejects((1, 0), 1)
     assert not er.calibrate(test, 1, fpr=math.nextafter(0.2025, 0)).rejects((1, 0), 1)
+
+
+def test_a_statistic_that_is_infinite_too_often_cannot_be_calibrated():
+    test = Statistic(lambda y, n: math.inf if y[0] > y[1] == 0 else y[0] - y[1], 2)
+    with pytest.raises(ValueError, match=r"^fpr must be at least 0\.2"):
+        er.calibrate(test, 10, fpr=0.05)
+
+
+@pytest.mark.parametrize(("alternative", "null"), [("greater", (-1, -0.1)), ("less", (-0.1, 1))])
+def test_a_posteriors_size_covers_its_whole_side_of_the_margin(alternative, null):
+    test = Posterior(0.9, null=-0.1, alternative=alternative, accept_below=0.2, prior=er.Beta(2, 5))
+    expected = searched(test, [6, 12], Decision.REJECT, [null])
+    assert er.size(test, Looks([6, 12])) == pytest.approx(expected, abs=1e-10)

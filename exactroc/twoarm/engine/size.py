@@ -24,7 +24,7 @@ from exactroc.twoarm.engine.layout import EdgeLayout, Layout
 from exactroc.twoarm.engine.margin import Band, Margin
 from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.study import Study
-from exactroc.twoarm.engine.tiles import TILE, Place, counts_of
+from exactroc.twoarm.engine.tiles import TILE, Place, check_work, counts_of, refuse_work
 
 _height = attrgetter("height")
 
@@ -34,7 +34,9 @@ def largest_rate(study: Study, bands: Sequence[Band], decision: Decision) -> Pea
     chosen = np.asarray(int(decision) == zones.DECISIONS)
     if not bands:
         return Peak(0.0, None)
-    if not bands[0].is_line and all(_peaks_on_margin(study, chosen, band) for band in bands):
+    if _have_inside(bands):
+        check_affordable(study, bands)
+    if _have_inside(bands) and all(_peaks_on_margin(study, chosen, band) for band in bands):
         bands = [Band(margin, margin) for band in bands for margin in band.margins]
     if all(band.is_line and band.margins[0].is_equality for band in bands):
         peak = over_common_proportions(study, chosen)
@@ -134,31 +136,59 @@ def _places(tiles: Bools) -> set[Place]:
     return set(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
-def _blocks(study: Study, chosen: Bools, bands: Sequence[Band]) -> Iterator[Block]:
-    """The share of the paths to each table that end there with the decision, near the bands."""
-    last = study.layouts[-1]
-    last.check_reach(last.arms.totals)
-    if last.arms.total > limits.MAX_TOTAL_FOR_SIZE:
+def _checked_tiles(study: Study, bands: Sequence[Band]) -> list[Bools]:
+    """For each look, the tiles that carry probability in the bands. Refuses too many."""
+    arms = study.arms
+    study.layouts[-1].check_reach(arms.totals)
+    if arms.total > limits.MAX_TOTAL_FOR_SIZE:
         _refuse(study, f"{limits.MAX_TOTAL_FOR_SIZE:,} trials in all")
+    if _have_inside(bands) and math.prod(arms) > limits.MAX_ARM_FOR_SIZE_OVER_BAND**2:
+        _refuse(study, f"{limits.MAX_ARM_FOR_SIZE_OVER_BAND:,} an arm")
     probable = [_probable_tiles(layout, bands, study.log_tail) for layout in study.layouts]
     study.check_asked(
         min(int(tiles.sum()) * TILE**2, layout.arms.tables)
         for tiles, layout in zip(probable, study.layouts, strict=True)
     )
     if isinstance(study, SequentialStudy):
+        if probable[-1].sum() > limits.MAX_TILES:
+            refuse_work(study.looks)
+        check_work(study.looks, [layout.arms for layout in study.layouts], map(_places, probable))
+    return probable
+
+
+def check_affordable(study: Study, bands: Sequence[Band]) -> None:
+    """Refuse, before any region is found, a study too large even if its rate peaks on a margin."""
+    margins = {margin for band in bands for margin in band.margins}
+    if len(margins) != 1:
+        _checked_tiles(study, bands)
+    elif not (margin := margins.pop()).is_equality:
+        _checked_tiles(study, [Band(margin, margin)])
+    elif isinstance(study, SequentialStudy):
+        study.null_bands([layout.arms.totals for layout in study.layouts])
+    else:
+        study.layouts[0].check_reach(study.arms.totals)
+
+
+def _have_inside(bands: Sequence[Band]) -> bool:
+    return not all(band.is_line for band in bands)
+
+
+def _blocks(study: Study, chosen: Bools, probable: list[Bools]) -> Iterator[Block]:
+    """The share of the paths to each table of these tiles that end there with the decision."""
+    if isinstance(study, SequentialStudy):
         for look, rows, columns, zone, share in study.walk(list(map(_places, probable))):
             if chosen[zone]:
                 yield Block(study.layouts[look].arms, rows, columns, share)
         return
-    (tiles,) = probable
-    if isinstance(last, EdgeLayout):
-        tiles &= _tiles_in_zones(last, chosen, tiles.shape)
+    (tiles,), (layout,) = probable, study.layouts
+    if isinstance(layout, EdgeLayout):
+        tiles &= _tiles_in_zones(layout, chosen, tiles.shape)
     if tiles.sum() > limits.MAX_TILES_FOR_SIZE:
         _refuse(study, f"{limits.MAX_TILES_FOR_SIZE * TILE**2:.1g} probable tables")
     for row, column in np.argwhere(tiles).tolist():
-        rows, columns = counts_of(row, last.arms.n1), counts_of(column, last.arms.n2)
-        if (taken := chosen.take(last.zones(rows, columns))).any():
-            yield Block(last.arms, rows, columns, taken.astype(float))
+        rows, columns = counts_of(row, layout.arms.n1), counts_of(column, layout.arms.n2)
+        if (taken := chosen.take(layout.zones(rows, columns))).any():
+            yield Block(layout.arms, rows, columns, taken.astype(float))
 
 
 def _refuse(study: Study, most: str) -> None:
@@ -172,13 +202,11 @@ def _peak_along(margin: Margin, total: SegmentSum) -> Peak:
 
 
 def _over_bands(study: Study, chosen: Bools, bands: Sequence[Band]) -> Peak:
-    arms, has_inside = study.arms, not all(band.is_line for band in bands)
-    if has_inside and math.prod(arms) > limits.MAX_ARM_FOR_SIZE_OVER_BAND**2:
-        _refuse(study, f"{limits.MAX_ARM_FOR_SIZE_OVER_BAND:,} an arm")
+    arms, probable = study.arms, _checked_tiles(study, bands)
     along = {m: SegmentSum(m.nodes(arms.total)) for band in bands for m in band.margins}
-    inside = [SquareSum(*arms)] if has_inside else []
+    inside = [SquareSum(*arms)] if _have_inside(bands) else []
     with status_line() as show:
-        for block in _blocks(study, chosen, bands):
+        for block in _blocks(study, chosen, probable):
             show(f"Bounding the rate over the null: n = {block.sizes[0]:,}, y1 = {block.rows[0]:,}")
             for total in (*along.values(), *inside):
                 total.add(block)

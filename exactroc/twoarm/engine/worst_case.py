@@ -32,7 +32,7 @@ def jumps_between(
 ) -> tuple[Floats, Floats] | None:
     """The strengths of the probable tables that only one rejects, and their rough weights."""
     theta, strengths, weights = np.array(pairs), [], []
-    middle = theta[-len(_OFFSETS) :].mean(axis=0)
+    middle = theta.mean(axis=0)
     for look, (outer, inner) in enumerate(zip(wider.layouts, narrower.layouts, strict=True)):
         if not (isinstance(outer, EdgeLayout) and isinstance(inner, EdgeLayout)):
             return None
