@@ -111,6 +111,10 @@ class CIRope(DifferenceRopeTest):
         against = partial(WaldZ, side=BOTH, margin=margin, side_of_point=side)
         return StatisticBySize(against, self.model.ratio, self._limits)
 
+    def _against_point(self, effect: Number) -> tuple[StatisticBySize, StatisticBySize]:
+        against = super()._against_edge(effect, BOTH)  # an interval that is this point holds it
+        return against, against
+
     def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
         z = max(z_of(self.cut + math.log(2)), 1e-60)
         if self.method == "newcombe":

@@ -200,6 +200,17 @@ def test_decisions_follow_the_interval(scale, method, rope, n):
     assert np.abs(curve.tpr - found.reject).min() < 1e-12
 
 
+@pytest.mark.parametrize("theta", [(0.05, 0.05), (0.95, 0.95), (0.3, 0.1)])
+@pytest.mark.parametrize("method", ["wald", "score"])
+@pytest.mark.parametrize("scale", ["difference", "ratio"])
+def test_an_interval_that_is_one_point_covers_it(scale, method, theta):
+    test = CIRope((0.5, 0.9), scale=scale, method=method)
+    low, high = test.interval(every_table(20, 20), 20)
+    effect = theta[0] / theta[1] if scale == "ratio" else theta[0] - theta[1]
+    expected = reference.rate((low <= effect) & (effect <= high), *theta)
+    assert er.coverage(test, 20, theta) == pytest.approx(expected, abs=1e-12)
+
+
 def test_the_score_test_at_ab_sizes():
     n, theta = 200_000, (0.021, 0.02)
     test = PValue(0.025, null=0.98, scale="ratio", method="chi2", alternative="greater")
