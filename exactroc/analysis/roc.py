@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactroc.core.remembered import remembering
+from exactroc.core.progress import tracked
 from exactroc.analysis.plans import (
     affordable_passes,
     bind,
@@ -44,6 +46,7 @@ def _between(low: float, high: float, own: float) -> float:
     return math.sinh((max(low, nearest - reach) + min(high, nearest + reach)) / 2)
 
 
+@remembering()
 def _sequential_curve(
     test: Tunable, looks: Looks, truth: TrueParameter, null: TrueParameter
 ) -> Curve:
@@ -63,15 +66,15 @@ def _sequential_curve(
             heapq.heappush(gaps, (-height * (width + height / 16), strict, liberal))
 
     note_gap(*points)
-    for _ in range(affordable_passes(test, looks)):
+    for _ in tracked(range(affordable_passes(test, looks)), "Trying thresholds"):
         if not gaps:
             break
         _, strict, liberal = heapq.heappop(gaps)
         ends = max(liberal.span.rejected, least), min(strict.span.kept, most)
         middle = _between(*ends, own=held.cut)
         regions = bind(held.retuned(held.threshold_at(middle)), looks)
+        lower, upper = regions.threshold_ranges(held.statistic)  # first: it finds every edge
         fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
-        lower, upper = regions.threshold_ranges(held.statistic)
         points.append(point := _Point(float(fpr), float(tpr), lower & upper))
         note_gap(strict, point)
         note_gap(point, liberal)

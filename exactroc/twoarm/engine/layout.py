@@ -18,7 +18,7 @@ from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.hypergeometric import log_odds_below, log_sides
 from exactroc.twoarm.engine.edges import find_edges
-from exactroc.twoarm.engine.lattice import Arms, integers, runs
+from exactroc.twoarm.engine.lattice import Arms, along_diagonals, integers, runs
 from exactroc.twoarm.engine.statistic import TableStatistic
 
 
@@ -83,9 +83,16 @@ class EdgeLayout(Layout):
         return edges[:-1][chosen], edges[1:][chosen]
 
     def zones(self, rows: range, columns: range, wanted: Bools | None = None) -> Ints:
-        y1, totals = integers(rows)[:, None], diagonals_of(rows, columns)
-        edges = np.lib.stride_tricks.sliding_window_view(self.edges(totals)[1:5], len(columns), 1)
-        return np.asarray((y1 >= edges).sum(axis=0, dtype=np.int8))
+        edges = self.edges(diagonals_of(rows, columns))[1:5] - rows.start
+        # Only an edge that crosses the rectangle need be compared with each table.
+        diagonal = np.arange(edges.shape[1])
+        before = (edges <= np.maximum(diagonal - len(columns) + 1, 0)).all(axis=1)
+        after = (edges > np.minimum(diagonal, len(rows) - 1)).all(axis=1)
+        zone = np.full((len(rows), len(columns)), before.sum(), dtype=np.int8)
+        y1 = np.arange(len(rows), dtype=np.int32)[:, None]
+        for edge in along_diagonals(edges[~before & ~after].astype(np.int32), len(columns)):
+            zone += y1 >= edge
+        return zone
 
     def mass(self, rows: range, columns: range, first: Floats, second: Floats) -> Floats:
         span = diagonals_of(rows, columns)

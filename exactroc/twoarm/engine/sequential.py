@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -18,7 +18,7 @@ from exactroc.engine import zones
 from exactroc.engine.looks import Survivors, ending_regions, follow
 from exactroc.numerics.arrays import Floats
 from exactroc.twoarm.engine.enumeration import NEGLIGIBLE, EnumeratedLayout
-from exactroc.twoarm.engine.lattice import Arms, integers
+from exactroc.twoarm.engine.lattice import Arms, integers, within
 from exactroc.twoarm.engine.layout import EdgeLayout, Layout
 from exactroc.twoarm.engine.study import Study, Weighed, omitted
 from exactroc.twoarm.engine.tiles import (
@@ -83,15 +83,15 @@ class _SurvivingPaths(Survivors[Stopped]):
             least, most = zone.min(), zone.max()
             for each in range(least, most + 1):
                 if zones.REGIONS[each] in regions:
-                    ended = share if least == most else share * (zone == each)
-                    yield Stopped(look, *counts, each, ended)
-                    share = share - ended
-            if share.max() > 1e-30:
-                self.tiles[row, column] = share
-
-
-def _within(part: range, whole: range) -> slice:
-    return slice(part.start - whole.start, part.stop - whole.start)
+                    if least == most:
+                        yield Stopped(look, *counts, each, share)
+                        break
+                    if (here := zone == each).any():
+                        yield Stopped(look, *counts, each, ended := share * here)
+                        share = share - ended
+            else:
+                if share.max() > 1e-30:
+                    self.tiles[row, column] = share
 
 
 @dataclass
@@ -101,17 +101,36 @@ class _Rectangles:
     batch: Batch
     sizes: list[Arms]
     counts: list[tuple[range, range]]
+    log_tail: float
     _latest: tuple[int, tuple[Floats, Floats]] | None = None
 
-    @property
+    def _without_corners(self, counts: tuple[range, range], arms: Arms) -> set[Place]:
+        """Both arms are seldom far out at once: the two tails of a corner multiply."""
+        inner_rows, inner_columns = map(tiles_of, self.batch.windows(arms, self.log_tail / 2))
+        places = product(*map(tiles_of, counts))
+        return {
+            (row, column) for row, column in places if row in inner_rows or column in inner_columns
+        }
+
+    @cached_property
     def windows(self) -> list[set[Place]]:
-        return [set(product(tiles_of(rows), tiles_of(columns))) for rows, columns in self.counts]
+        return list(map(self._without_corners, self.counts, self.sizes))
+
+    @property
+    def omitted(self) -> float:
+        """A bound on the probability of the tables left out."""
+        bound = 0.0
+        for counts, arms, window in zip(self.counts, self.sizes, self.windows, strict=True):
+            bound += omitted(counts, arms, self.log_tail)
+            if len(window) < math.prod(len(tiles_of(each)) for each in counts):
+                bound += 4 * math.exp(self.log_tail)
+        return bound
 
     def pmfs(self, look: int, rows: range, columns: range) -> tuple[Floats, Floats]:
         if self._latest is None or self._latest[0] != look:
             self._latest = look, self.batch.pmfs(self.counts[look], self.sizes[look])
         (first, second), (all_rows, all_columns) = self._latest[1], self.counts[look]
-        return first[:, _within(rows, all_rows)], second[:, _within(columns, all_columns)]
+        return first[:, within(rows, all_rows)], second[:, within(columns, all_columns)]
 
     def chance(self, look: int, rows: range, columns: range) -> Floats:
         first, second = self.pmfs(look, rows, columns)
@@ -146,7 +165,7 @@ class SequentialStudy(Study):
         if max(counts) > limits.MAX_TILES or sum(counts) > limits.MAX_TILE_PRODUCTS:
             refuse_work(self.looks)
 
-        return _Rectangles(batch, sizes, rectangles)
+        return _Rectangles(batch, sizes, rectangles, self.log_tail)
 
     def stopped_under(self, batch: Batch) -> Iterator[Stopped]:
         """Where paths end, among the tables that carry probability under these truths."""
@@ -159,8 +178,7 @@ class SequentialStudy(Study):
         for look, rows, columns, zone, share in self.walk(rectangles.windows, rectangles.chance):
             first, second = rectangles.pmfs(look, rows, columns)
             mass[zone, :, look] += np.vecdot(first @ share, second)
-        cut_off = map(partial(omitted, log_tail=self.log_tail), rectangles.counts, rectangles.sizes)
-        return mass, sum(cut_off)
+        return mass, rectangles.omitted
 
     def null_bands(self, totals: Sequence[range]) -> list[set[Place]]:
         """For each look, the tiles that carry probability under some common proportion."""

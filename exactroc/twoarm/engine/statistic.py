@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from exactroc.core.remembered import Columns, remembered
 from exactroc.core import checks
 from exactroc.core.limits import TableLimits
 from exactroc.core.statistic import BOTH, Evaluated, TestStatistic
@@ -110,13 +111,16 @@ class TableStatistic(TestStatistic):
     def representatives(self, y1: Ints, y2: Ints) -> tuple[Ints, Bools]:
         return representatives(self.symmetry, self.arms, y1, y2)
 
+    def _estimates(self, keys: Ints) -> Columns:
+        starts = range(0, max(keys.size, 1), _CHUNK)
+        parts = [self.estimate(*self.arms.table_of(keys[i : i + _CHUNK])) for i in starts]
+        return [np.concatenate(part) for part in zip(*parts, strict=True)]
+
     def scores(self, y1: Ints, y2: Ints) -> Evaluated:
         """`estimate`, once for each distinct table. Mirrored tables get the very same float."""
         keys, turned = self.representatives(y1, y2)
         keys, back = np.unique(keys, return_inverse=True)
-        starts = range(0, max(keys.size, 1), _CHUNK)
-        parts = [self.estimate(*self.arms.table_of(keys[i : i + _CHUNK])) for i in starts]
-        score, error, upward = (np.concatenate(part)[back] for part in zip(*parts, strict=True))
+        score, error, upward = (each[back] for each in remembered(self, self._estimates, keys))
         upward ^= turned
         if ARMS in self.symmetry:  # the middle of a diagonal belongs to its upper half
             upward |= y1 == y2

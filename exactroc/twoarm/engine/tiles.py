@@ -10,26 +10,33 @@ h is kept in square tiles, and only in those that carry probability and have not
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NoReturn, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from exactroc.core import checks, limits
 from exactroc.core.looks import Looks
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
-from exactroc.twoarm.engine.lattice import Arms, hypergeometric_reach, integers
+from exactroc.twoarm.engine.lattice import (
+    Arms,
+    along_diagonals,
+    hypergeometric_reach,
+    integers,
+    overlap,
+    within,
+)
 from exactroc.twoarm.engine.layout import diagonals_of
 
 Place: TypeAlias = tuple[int, int]
 Tiles: TypeAlias = dict[Place, Floats]
 
 TILE = 96
+_BLOCKS_KEPT = 128
 _LOG_UNLIKELY_STEP = math.log(1e-16)
 
 
@@ -79,65 +86,100 @@ class SplitOfSuccesses:
 
     def __init__(self, n1: int, n2: int, totals: range) -> None:
         share = (totals.start + totals.stop) / (2 * (n1 + n2 + 1))
-        self.sizes, self.theta = (n1, n2, n1 + n2), Proportion(share, 1 - share)
-        self._stretch = cache(self._long_stretch)
-
-    def _long_stretch(self, part: int, index: int) -> Floats:
-        y, n = np.arange(1024 * index, 1024 * (index + 2)), self.sizes[part]
-        return np.where((y >= 0) & (y <= n), log_binomial_pmf(y.clip(0, n), n, self.theta), -np.inf)
+        ends = integers(totals)
+        least, most = hypergeometric_reach(ends, n1, n2, _LOG_UNLIKELY_STEP)
+        self.totals, self._least, self._most = totals, least, most
+        # Of y, z and y + z: the counts within reach, and the other corners of their tiles.
+        spans = (
+            (least.min(), most.max()),
+            ((ends - most).min(), (ends - least).max()),
+            (totals.start, totals[-1]),
+        )
+        self._starts = [int(first) - 3 * TILE for first, _ in spans]
+        counts = [np.arange(first - 3 * TILE, last + 3 * TILE) for first, last in spans]
+        lengths = [each.size for each in counts]
+        y, n = np.concatenate(counts), np.repeat([n1, n2, n1 + n2], lengths)
+        logs = log_binomial_pmf(y.clip(0, n), n, Proportion(share, 1 - share))
+        logs[(y < 0) | (y > n)] = -np.inf
+        self._logs = np.split(logs, np.cumsum(lengths[:2]))
 
     def logs(self, part: int, counts: range) -> Floats:
-        index, start = divmod(counts.start, 1024)
-        return self._stretch(part, index)[start : start + len(counts)]
+        start = counts.start - self._starts[part]
+        return self._logs[part][start : start + len(counts)]
 
-    def by_total(self, totals: range, y: range) -> Floats:
+    def by_total(self, totals: range) -> tuple[range, Floats]:
+        """The y that can lead to these totals, and a row of probabilities for each total."""
+        some = within(totals, self.totals)
+        y = range(self._least[some].min(), self._most[some].max() + 1)
         z = self.logs(1, range(totals.start - y[-1], totals.stop - y.start))
-        logs = sliding_window_view(z, len(y))[:, ::-1] + self.logs(0, y)
-        return _flushed(logs - self.logs(2, totals)[:, None])
+        logs = along_diagonals(z, len(y))[:, ::-1] + self.logs(0, y)
+        logs -= self.logs(2, totals)[:, None]
+        # The bound on the reach is generous, and each column kept costs multiplications.
+        first, *_, last = np.flatnonzero(logs.max(axis=0) > _LOG_UNLIKELY_STEP - 3).repeat(2)
+        return y[first : last + 1], _flushed(logs[:, first : last + 1])
 
     def by_counts(self, y: range, z: range) -> Floats:
-        both = sliding_window_view(self.logs(2, diagonals_of(y, z)), len(z))
+        both = along_diagonals(self.logs(2, diagonals_of(y, z)), len(z))
         return _flushed(self.logs(0, y)[:, None] + self.logs(1, z) - both)
 
 
 def _flushed(logs: Floats) -> Floats:
     """exp, without the numbers so small that their products would be subnormal, and slow."""
-    return np.asarray(np.exp(np.maximum(logs, -100)) * (logs > -100))
+    return np.exp(logs, out=np.zeros(logs.shape), where=logs > -100)
 
 
-def _convolved(tiles: Tiles, before: int, after: int, wanted: dict[int, set[int]]) -> Tiles:
-    """Take the first axis to the next size, and transpose. `wanted` maps rows to columns."""
-    rows: dict[int, dict[int, Floats]] = {}
-    for (row, column), tile in tiles.items():
-        rows.setdefault(row, {})[column] = tile
-    result: Tiles = {}
-    split = SplitOfSuccesses(
-        before, after - before, range(min(wanted) * TILE, counts_of(max(wanted), after).stop)
-    )
-    for row, columns in wanted.items():
-        counts = counts_of(row, after)
-        least, most = hypergeometric_reach(
-            integers(counts), before, after - before, _LOG_UNLIKELY_STEP
-        )
-        for source in tiles_of(range(least.min(), most.max() + 1)):
-            if shared := sorted(columns & rows.get(source, {}).keys()):
-                block = split.by_total(counts, counts_of(source, before))
-                for column in shared:
-                    part = rows[source][column].T @ block.T
-                    if (column, row) in result:
-                        part += result[column, row]
-                    result[column, row] = part
-    return result
+def _step(before: int, after: int, tiles: range) -> Callable[[int], tuple[range, Floats]]:
+    """For each of one arm's tiles, the counts at the look before, and its block of H."""
+    totals = range(tiles.start * TILE, counts_of(tiles[-1], after).stop)
+    split = SplitOfSuccesses(before, after - before, totals)
+    return lru_cache(_BLOCKS_KEPT)(lambda tile: split.by_total(counts_of(tile, after)))
+
+
+def _span(tiles: Iterable[int]) -> range:
+    ordered = sorted(tiles)
+    return range(ordered[0], ordered[-1] + 1)
 
 
 def carry(tiles: Tiles, before: Arms, after: Arms, window: set[Place]) -> Tiles:
     """h at the next look, on the tiles of a window. Start from {(0, 0): [[1]]} and Arms(0, 0)."""
-    columns = {column for _, column in tiles}
-    tiles = _convolved(tiles, before.n1, after.n1, {row: columns for row, _ in window})
-    wanted: dict[int, set[int]] = {}
-    for row, column in window:
-        wanted.setdefault(column, set()).add(row)
-    return _convolved(tiles, before.n2, after.n2, wanted)
+    rows, columns = map(_span, zip(*window, strict=True))
+    if before.n1 == before.n2 and after.n1 == after.n2 and overlap(rows, columns):
+        first_step = second_step = _step(before.n1, after.n1, _span([*rows, *columns]))
+    else:
+        first_step, second_step = map(_step, before, after, (rows, columns))
+    sources, wanted = _columns_by_row(tiles), _columns_by_row(window)
+    carried: Tiles = {}
+    for row, targets in wanted.items():
+        y1, h1 = first_step(row)
+        places = [(i, j) for i in tiles_of(y1) for j in sources.get(i, ())]
+        if not places:
+            continue
+        # H1 h, for this row of tiles.
+        held = _span(j for _, j in places)
+        y2_held = range(held.start * TILE, counts_of(held[-1], before.n2).stop)
+        strip = np.zeros((len(y2_held), len(h1)))
+        for i, j in places:
+            own = counts_of(i, before.n1)
+            shared = overlap(y1, own)
+            strip[within(counts_of(j, before.n2), y2_held)] += (
+                tiles[i, j][within(shared, own)].T @ h1[:, within(shared, y1)].T
+            )
+        reached = {j for _, j in places}
+        for column in targets:
+            y2, h2 = second_step(column)
+            if not reached.isdisjoint(tiles_of(y2)):
+                shared = overlap(y2, y2_held)
+                carried[row, column] = (
+                    strip[within(shared, y2_held)].T @ h2[:, within(shared, y2)].T
+                )
+    return carried
+
+
+def _columns_by_row(places: Iterable[Place]) -> dict[int, list[int]]:
+    columns: dict[int, list[int]] = {}
+    for row, column in sorted(places):
+        columns.setdefault(row, []).append(column)
+    return columns
 
 
 def check_work(looks: Looks, sizes: Sequence[Arms], windows: Iterable[set[Place]]) -> None:
