@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactroc.core.remembered import remembering
-from exactroc.core.progress import tracked
 from exactroc.analysis.plans import (
     affordable_passes,
     bind,
@@ -28,7 +26,9 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
+from exactroc.core.remembered import remembering
 from exactroc.families.base import Tunable
 
 

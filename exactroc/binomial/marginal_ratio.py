@@ -21,7 +21,7 @@ from exactroc.binomial.engine.statistic import (
     rounding_bound,
 )
 from exactroc.core import checks
-from exactroc.core.checks import MAX_ENUMERATED_N
+from exactroc.core.limits import MAX_ENUMERATED_N
 from exactroc.core.marginal import Marginal
 from exactroc.core.priors import Prior
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values

@@ -16,7 +16,7 @@ from exactroc.binomial.engine.sequential import SequentialRegions
 from exactroc.binomial.engine.size import largest_rate
 from exactroc.binomial.engine.truth import CountTruth, PriorTruth, checked_truth
 from exactroc.binomial.sampler import sample_counts
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import Decision
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
@@ -72,7 +72,7 @@ class CountModel(Model[CountTruth]):
 
     def sample_size_limits(self, rule: Rule) -> SampleSizeLimits:
         if is_monotone(rule):
-            return SampleSizeLimits(1, every=4 * 10**6, quick=checks.MAX_N, most=checks.MAX_N)
+            return SampleSizeLimits(1, every=4 * 10**6, quick=limits.MAX_N, most=limits.MAX_N)
         return SampleSizeLimits(1, 4000, 4000, most=10**5 if rule.one_at_a_time else 10**6)
 
     def affordable_passes(self, rule: Rule, looks: Looks) -> int:

@@ -10,12 +10,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from exactroc.core import limits
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 
-MAX_N = 10**9
-MAX_ENUMERATED_N = 10**7
-MAX_CELLS = 2 * 10**7
 ALTERNATIVES = ("two-sided", "less", "greater")
 
 _SHORT = reprlib.Repr()
@@ -127,8 +125,8 @@ def flag(name: str, value: Any) -> bool:
 
 def _float_array(name: str, value: Any, allowed: str) -> Floats:
     if isinstance(value, range):
-        if value[MAX_CELLS:]:
-            raise ValueError(complaint(name, value, f"at most {MAX_CELLS:,} values"))
+        if value[limits.MAX_CELLS :]:
+            raise ValueError(complaint(name, value, f"at most {limits.MAX_CELLS:,} values"))
         return value.start + value.step * np.arange(len(value), dtype=float)
     try:
         # Lists go in as objects, since numpy would turn a True among numbers into 1.
@@ -167,7 +165,7 @@ def reals(
     return array
 
 
-def integers(name: str, value: Any, low: int = 1, high: int = MAX_N) -> Ints:
+def integers(name: str, value: Any, low: int = 1, high: int = limits.MAX_N) -> Ints:
     """An array of whole numbers. 20.0 is one; 20.5 and True are not."""
     if type(value) is int and low <= value <= high:
         return np.array(value, dtype=np.int64)
@@ -181,7 +179,7 @@ def integers(name: str, value: Any, low: int = 1, high: int = MAX_N) -> Ints:
     return array.astype(np.int64)
 
 
-def integer(name: str, value: Any, low: int = 1, high: int = MAX_N) -> int:
+def integer(name: str, value: Any, low: int = 1, high: int = limits.MAX_N) -> int:
     array = integers(name, value, low, high)
     if array.ndim:
         raise TypeError(complaint(name, value, "a single whole number"))
@@ -199,8 +197,8 @@ def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
         raise ValueError(
             f"{described} must broadcast; for every combination, add an axis to one or use sweep"
         ) from None
-    if math.prod(shape) > MAX_CELLS:
-        raise ValueError(f"{described} must give at most {MAX_CELLS:,} values")
+    if math.prod(shape) > limits.MAX_CELLS:
+        raise ValueError(f"{described} must give at most {limits.MAX_CELLS:,} values")
     return shape
 
 

@@ -3,6 +3,10 @@
 from typing import NamedTuple
 
 # In every model
+MAX_N = 10**9
+MAX_ENUMERATED_N = 10**7
+MAX_CELLS = 2 * 10**7  # of one result
+MAX_REMEMBERED = 4 * 10**6  # values of statistics, while one call tries many thresholds
 MAX_SIMULATED_DECISIONS = 10**9
 MAX_LOOKS = 10**6
 
@@ -19,6 +23,8 @@ MAX_EXACT_BITS = 10**10  # n² times the bits in theta's denominator, with exact
 # Searches for a design on one count
 MAX_TWO_STAGE_N = 3000
 MAX_OPTIMAL_LOOKS = 2000
+MAX_OPTIMAL_N = 20_000
+MAX_OPTIMAL_STEPS = 5 * 10**7  # from a count at one look to a count at the next
 
 # t-tests
 MAX_T_LOOKS = 10_000

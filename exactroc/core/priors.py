@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.immutable import Immutable
 from exactroc.numerics.arrays import Floats, Values, exp, log_sum, unwrap
 from exactroc.numerics.decimals import Number, as_decimal_fraction, log_fraction
@@ -51,7 +51,7 @@ class Prior(Immutable, ABC):
 
     def sample(self, size: int, rng: Any = None) -> Floats:
         """Random draws from the prior."""
-        size, rng = checks.integer("size", size, 0, checks.MAX_CELLS), checks.generator(rng)
+        size, rng = checks.integer("size", size, 0, limits.MAX_CELLS), checks.generator(rng)
         weights = np.exp([piece.log_mass for piece in self.pieces])
         chosen = rng.choice(len(weights), size=size, p=weights / weights.sum())
         draws = np.empty(size)

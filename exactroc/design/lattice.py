@@ -17,12 +17,11 @@ from scipy import special
 
 from exactroc.binomial.engine.truth import CountTruth
 from exactroc.core.decision import Decision
+from exactroc.core.limits import MAX_OPTIMAL_STEPS
 from exactroc.core.looks import Looks
 from exactroc.design.requirements import NEGLIGIBLE, ROUNDING, Requirements
 from exactroc.numerics.arrays import Floats, Ints, Values
 from exactroc.numerics.beta import log_binomial_pmf
-
-MAX_OPTIMAL_STEPS = 5 * 10**7  # from a count at one look to a count at the next
 
 # For each look (low, high): accept below low, go on up to high − 1, and reject from high.
 Edges: TypeAlias = tuple[tuple[int, int], ...]

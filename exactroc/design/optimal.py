@@ -11,7 +11,7 @@ from exactroc.binomial.engine.truth import checked_truth
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
-from exactroc.core.limits import MAX_OPTIMAL_LOOKS
+from exactroc.core.limits import MAX_OPTIMAL_LOOKS, MAX_OPTIMAL_N
 from exactroc.core.looks import Looks
 from exactroc.core.progress import status_line
 from exactroc.core.table import Table, show
@@ -20,8 +20,6 @@ from exactroc.design.requirements import Requirements
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-MAX_OPTIMAL_N = 20_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import floor_of
 
@@ -57,7 +57,7 @@ class Design:
         """The least n that leaves a degree of freedom, and the most that either group may hold."""
         second, first = self.ratio.as_integer_ratio()
         least = 1 if self.known_variance or second > first else 2
-        return least, min(checks.MAX_N, checks.MAX_N * first // second)
+        return least, min(limits.MAX_N, limits.MAX_N * first // second)
 
     def checked(self, n: Any) -> Ints:
         least, most = self.n_range

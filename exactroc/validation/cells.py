@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.table import without_apostrophe
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.validation.sheet import Column, Sheet, key_of
@@ -162,8 +162,8 @@ def require(sheet: Sheet, key: str, values: Floats, good: Bools, allowed: str) -
 
 def integers(sheet: Sheet, key: str, low: int = 1) -> Ints:
     values = numbers(sheet, key)
-    good = (values >= low) & (values <= checks.MAX_N) & (values == np.floor(values))
-    require(sheet, key, values, good, f"a whole number from {low} to {checks.MAX_N:,}")
+    good = (values >= low) & (values <= limits.MAX_N) & (values == np.floor(values))
+    require(sheet, key, values, good, f"a whole number from {low} to {limits.MAX_N:,}")
     return values.astype(np.int64)
 
 

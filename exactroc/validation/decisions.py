@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.analysis.plans import checked_test, listed_plans
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import tracked
@@ -26,7 +26,7 @@ from exactroc.validation.decision_check import (
 from exactroc.validation.procedure import has_students_t, needs_more_than_t
 from exactroc.validation.rows import Outcomes, trials_of
 
-_MOST_OUTCOMES = checks.MAX_ENUMERATED_N + 1
+_MOST_OUTCOMES = limits.MAX_ENUMERATED_N + 1
 _MOST_SIZES_FOR_T = 10_000
 _BATCH = 500
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactroc.binomial.effect_size import theta_from_h
-from exactroc.core import checks
+from exactroc.core import limits
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Floats, Ints
@@ -111,7 +111,7 @@ def _truth(sheet: Sheet, model: DataModel, test: Test | None, assumed: list[str]
 
 def _check_least_size(sheet: Sheet, conditions: Conditions) -> None:
     """A t-test needs a degree of freedom."""
-    first = np.array([looks.ns[0] for looks in conditions.schedules] + [checks.MAX_N])
+    first = np.array([looks.ns[0] for looks in conditions.schedules] + [limits.MAX_N])
     n = np.minimum(first[conditions.schedule], conditions.n)
     least = np.array([getattr(test.model, "n_range", [1])[0] for test in conditions.tests])
     if (short := n < least[conditions.which]).any():

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactroc.binomial.ci_rope import INTERVALS
 from exactroc.binomial.pvalue import TAILS
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.densities import Beta, Cauchy
 from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Floats, Ints
@@ -67,7 +67,7 @@ def _data_columns(sheet: Sheet, n: Ints) -> dict[str, Floats]:
     given = {key: cells.numbers(sheet, key) for key in ("groups", "n2", "ratio", "sd_ratio")}
     groups, n2, ratio, sd_ratio = given.values()
     cells.require(sheet, "groups", groups, np.isin(groups, (1, 2)) | np.isnan(groups), "1 or 2")
-    whole = (n2 >= 1) & (n2 <= checks.MAX_N) & (n2 == np.floor(n2))
+    whole = (n2 >= 1) & (n2 <= limits.MAX_N) & (n2 == np.floor(n2))
     cells.require(sheet, "n2", n2, whole | np.isnan(n2), "a whole number of at least 1")
     for key, values in (("ratio", ratio), ("sd_ratio", sd_ratio)):
         cells.require(sheet, key, values, ~(values <= 0) & ~np.isinf(values), "a positive number")

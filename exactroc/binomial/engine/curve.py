@@ -131,8 +131,8 @@ def _sorted_outcomes(statistic: TestStatistic, n: int) -> tuple[Ints, Ints, Floa
 
 
 def count_curve(statistic: TestStatistic, n: int, truth: CountTruth, null: CountTruth) -> Curve:
-    if n > checks.MAX_ENUMERATED_N:
-        allowed = f"at most {checks.MAX_ENUMERATED_N:,} for a curve with a point for every y"
+    if n > limits.MAX_ENUMERATED_N:
+        allowed = f"at most {limits.MAX_ENUMERATED_N:,} for a curve with a point for every y"
         raise ValueError(checks.complaint("n", n, allowed))
     if isinstance(statistic, TwoTails):
         order, ends, strength = _merged_tails(statistic, n)

@@ -24,8 +24,8 @@ class FixedEndings(Endings):
         self._n, self._runs, self._truth = int(regions.n), next(regions.runs()), truth
 
     def _between(self, first: int, last: int) -> Iterator[Ending]:
-        if last - first > checks.MAX_ENUMERATED_N:
-            allowed = f"at most {checks.MAX_ENUMERATED_N:,} for a sum over every y"
+        if last - first > limits.MAX_ENUMERATED_N:
+            allowed = f"at most {limits.MAX_ENUMERATED_N:,} for a sum over every y"
             raise TooManyOutcomesError(checks.complaint("n", self._n, allowed))
         y, decisions = np.arange(first, last + 1), [run[2].decision for run in self._runs]
         run = np.searchsorted([stop for _, stop, _ in self._runs], y, side="right")

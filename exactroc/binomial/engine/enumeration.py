@@ -32,7 +32,7 @@ def enumerate_runs(rule: Rule, n: int) -> list[Run]:
 
 def check_outcomes(rules: Sequence[Rule], sizes: Ints) -> None:
     """Refuse to enumerate too much."""
-    checks.integers("n", sizes, 1, checks.MAX_ENUMERATED_N)
+    checks.integers("n", sizes, 1, limits.MAX_ENUMERATED_N)
     scalar = any(rule.one_at_a_time for rule in set(rules))
     most = limits.MAX_ENUMERATED_OUTCOMES if scalar else limits.MAX_VECTORIZED_OUTCOMES
     if sizes.sum() > most:

@@ -43,9 +43,9 @@ def check_lattice(ns: Ints, widths: Any) -> None:
     reach = np.minimum(widths, 40 * np.sqrt(ns[:-1]))
     jump = (widths + np.minimum(gaps, 40 * np.sqrt(gaps))) * np.minimum(reach, gaps) / 10
     work = np.where(gaps < LONG_GAP, gaps * (widths + 3000), jump + 1e6).sum()
-    if ns[-1] > checks.MAX_ENUMERATED_N or work > limits.MAX_LATTICE_POINTS:
+    if ns[-1] > limits.MAX_ENUMERATED_N or work > limits.MAX_LATTICE_POINTS:
         raise ValueError(
-            f"n must be a schedule that ends by {checks.MAX_ENUMERATED_N:,} and has at most "
+            f"n must be a schedule that ends by {limits.MAX_ENUMERATED_N:,} and has at most "
             f"{limits.MAX_LATTICE_POINTS:.0e} lattice points on which the study goes on, "
             f"got {len(ns):,} looks up to {ns[-1]:,} with {work:.0e}"
         )

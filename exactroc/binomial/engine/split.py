@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.binomial.engine.truth import checked_truth
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecidedDistribution
 from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
@@ -59,7 +59,7 @@ class Counts(OutcomeSet, Set[int]):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         """Without this, numpy takes a set for one object, and `np.isin` finds nothing in it."""
-        checks.integer("the number of outcomes", len(self), 0, checks.MAX_CELLS)
+        checks.integer("the number of outcomes", len(self), 0, limits.MAX_CELLS)
         return np.fromiter(self, dtype=dtype or np.int64, count=len(self))
 
     def __eq__(self, other: object) -> bool:
@@ -111,8 +111,8 @@ class CountSplit(Split):
         return np.asarray(codes[np.searchsorted([run[1] for run in self.runs], y, side="right")])
 
     def every_outcome(self) -> dict[str, Ints]:
-        if self.n > checks.MAX_ENUMERATED_N:
-            allowed = f"at most {checks.MAX_ENUMERATED_N:,} for an array over every y"
+        if self.n > limits.MAX_ENUMERATED_N:
+            allowed = f"at most {limits.MAX_ENUMERATED_N:,} for an array over every y"
             raise ValueError(checks.complaint("n", self.n, allowed))
         return {"y": np.arange(self.n + 1)}
 

@@ -92,7 +92,7 @@ class EdgeLayout(Layout):
         y1 = np.arange(len(rows), dtype=np.int32)[:, None]
         for edge in along_diagonals(edges[~before & ~after].astype(np.int32), len(columns)):
             zone += y1 >= edge
-        return zone
+        return np.asarray(zone)
 
     def mass(self, rows: range, columns: range, first: Floats, second: Floats) -> Floats:
         span = diagonals_of(rows, columns)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecisionMap
 from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
@@ -145,7 +145,7 @@ class TableSplit(Split):
 
     def decisions(self) -> NDArray[Any]:
         """Indexed by [y1, y2]."""
-        self._check_tables(checks.MAX_CELLS)
+        self._check_tables(limits.MAX_CELLS)
         zones = self.layout.every_zone()
         return np.asarray(self._codes[zones], dtype=np.int64)
 

@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from exactroc.core.remembered import Columns, remembered
 from exactroc.core import checks
 from exactroc.core.limits import TableLimits
+from exactroc.core.remembered import Columns, remembered
 from exactroc.core.statistic import BOTH, Evaluated, TestStatistic
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values
 from exactroc.numerics.decimals import log_fraction
