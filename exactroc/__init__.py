@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from exactroc import ttest as ttest
     from exactroc import twoarm as twoarm
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BayesFactor",

@@ -31,11 +31,15 @@ def test_the_reference_has_each_name_with_its_parameters(name):
 def test_the_equivalents_run():
     names = {"er": er, "y": 11, "n": 20, "p": 0.3, "rope": (0.4, 0.6), "a": 2, "b": 5, "t": 2.5}
     names |= {"x": [1, 2, 4], "y1": 11, "y2": 3, "theta": 0.5, "theta1": 0.5, "theta2": 0.2}
-    names |= {"mu": 1, "d": 0.5, "ns": [10, 29], "lower": [1, 5], "upper": [6, 6]}
+    names |= {"z": [0, 3, 9], "mu": 1, "d": 0.5, "ns": [10, 29], "lower": [1, 5], "upper": [6, 6]}
     calls = re.findall(r"`(er\..*?)`", page("equivalents"))
     assert len(calls) > 15
     for call in calls:
-        assert eval(call, names) > 0 if "interval" not in call else eval(call, names).low < 0.5
+        value = eval(call, names)
+        if isinstance(value, er.Table):
+            assert value.n_rows >= 2
+        else:
+            assert value.low < 0.5 if "interval" in call else value > 0
 
 
 def test_links_lead_somewhere():

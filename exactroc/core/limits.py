@@ -51,6 +51,14 @@ MAX_ARM_FOR_SIZE_OVER_BAND = 100_000  # √(n1·n2), where the rate may peak any
 MAX_TILES_FOR_SIZE = 200_000  # at a fixed n
 MAX_TIES_SETTLED = 200_000  # in an ROC curve, at the cost of comparing two z statistics
 
+# The checkers
+MAX_TABLE_ROWS = 5_000_000
+MAX_FILE_BYTES = 10**9
+MAX_TESTS_IN_TABLE = 200_000
+MAX_SIMULATED_CELLS = 10**6
+MAX_SIZES_OF_RULE_ON_T = 10_000
+MAX_CRITICAL_VALUES = 200  # of a user's rule on t, at one n
+
 
 class TableLimits(NamedTuple):
     """The limits of one method on two arms."""
