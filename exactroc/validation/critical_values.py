@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.progress import tracked
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table
@@ -33,7 +33,6 @@ _STEP, _LOCATED, _SAME = 0.01, 1e-10, 1e-6
 _FARTHEST = 1e6
 # A user's code often overflows far out, so it is asked only well beyond the exact critical values.
 _LEAST_REACH, _REACH_FACTOR = 12, 3
-_MOST_CHANGES = 200
 
 
 class Steps(NamedTuple):
@@ -54,14 +53,16 @@ def _grid(reach: float) -> Floats:
 def _steps_of(decide: Callable[[Floats], Ints], t: Floats) -> Steps:
     """Halves every gap across which the decision changes, until each is closed."""
     decisions = decide(t)
-    while (changes := np.flatnonzero(np.diff(decisions))).size <= _MOST_CHANGES:
+    while (changes := np.flatnonzero(np.diff(decisions))).size <= limits.MAX_CRITICAL_VALUES:
         middles = (t[changes] + t[changes + 1]) / 2
         wide = np.arcsinh(t[changes + 1]) - np.arcsinh(t[changes]) > _LOCATED
         if not wide.any():
             return Steps(middles, decisions[np.r_[changes, -1]])
         t = np.insert(t, changes[wide] + 1, middles[wide])
         decisions = np.insert(decisions, changes[wide] + 1, decide(middles[wide]))
-    raise ValueError(f"rule must change its decision at most {_MOST_CHANGES} times along t")
+    raise ValueError(
+        f"rule must change its decision at most {limits.MAX_CRITICAL_VALUES} times along t"
+    )
 
 
 def _inside(edges: Floats) -> Floats:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_MAX_BYTES = 10**9
+from exactroc.core import limits
+
 _MOST_TITLE_LINES = 100
 _DELIMITERS = ",;\t| "
 # With fewer rows in hand than this, the garbage collector is not set off.
@@ -106,8 +107,10 @@ def _records(lines: Iterator[str], file: CsvFile, above: int) -> Iterator[tuple[
 
 def read_csv(path: Path, known: Callable[[str], bool], most_rows: int) -> CsvFile:
     """The file's cells. Reading stops soon after `most_rows`."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise ValueError(f"the file must be at most {_MAX_BYTES:,} bytes: check it in parts")
+    if path.stat().st_size > limits.MAX_FILE_BYTES:
+        raise ValueError(
+            f"the file must be at most {limits.MAX_FILE_BYTES:,} bytes: check it in parts"
+        )
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
         top = list(itertools.islice(text, _MOST_TITLE_LINES + 1))
         if any("\0" in line for line in top):

@@ -27,7 +27,6 @@ from exactroc.validation.procedure import has_students_t, needs_more_than_t
 from exactroc.validation.rows import Outcomes, trials_of
 
 _MOST_OUTCOMES = limits.MAX_ENUMERATED_N + 1
-_MOST_SIZES_FOR_T = 10_000
 _BATCH = 500
 
 
@@ -88,8 +87,10 @@ def check_decisions(rule: Callable[[Any, int], Any], test: Test, n: Any) -> Deci
     plans = listed_plans(n, checked_test(test))
     sizes = np.unique(np.concatenate([p.ns if isinstance(p, Looks) else p for p in plans]))
     if model_of_test(test) == T_TEST:
-        if not 0 < sizes.size <= _MOST_SIZES_FOR_T:
-            raise ValueError(checks.complaint("n", n, f"from 1 to {_MOST_SIZES_FOR_T:,} sizes"))
+        if not 0 < sizes.size <= limits.MAX_SIZES_OF_RULE_ON_T:
+            raise ValueError(
+                checks.complaint("n", n, f"from 1 to {limits.MAX_SIZES_OF_RULE_ON_T:,} sizes")
+            )
         if needs_more_than_t(test) or not has_students_t(test):
             allowed = "one that depends on t alone, with equal variances; else use check_simulation"
             raise ValueError(checks.complaint("test", test, allowed))

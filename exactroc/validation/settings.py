@@ -37,7 +37,6 @@ _VARIANTS = {
     ),
 }
 _NUMBERS = TEST_SETTINGS[3:]
-_MOST_TESTS = 200_000
 # R prints 2/3 as 0.666666666666667, which times 30 would be rounded up to 21.
 _PRINTED_RATIO = 1e-6
 
@@ -157,8 +156,10 @@ def _for_each_distinct_row(
 ) -> tuple[list[Test], Ints, list[str]]:
     """The tests, each row's index among them, and their notes. `words` decodes those columns."""
     firsts, which = distinct_rows(*columns.values())
-    if firsts.size > _MOST_TESTS:
-        raise ValueError(f"the table must hold at most {_MOST_TESTS:,} different tests")
+    if firsts.size > limits.MAX_TESTS_IN_TABLE:
+        raise ValueError(
+            f"the table must hold at most {limits.MAX_TESTS_IN_TABLE:,} different tests"
+        )
     tests: list[Any] = [None] * firsts.size
     notes, rows = Counter[str](), np.bincount(which).tolist()
     distinct = list(zip(*(values[firsts].tolist() for values in columns.values()), strict=True))

@@ -10,14 +10,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.files import same_file
 from exactroc.core.looks import Looks
 from exactroc.core.table import Table
 from exactroc.numerics.arrays import Ints
 from exactroc.validation.csv_file import read_csv
 
-MAX_ROWS = 5_000_000
 _SAMPLED_CELLS = 20_000
 # The columns that a check adds for one result, a line for each, with any endings.
 _ADDED = re.compile(r"exact_(rate.*\np_value|decision|value).*\nagrees.*")
@@ -161,14 +160,16 @@ def _from_memory(table: Any) -> Sheet:
 def _check_length(rows: int) -> None:
     if not rows:
         raise ValueError("the table has no rows, so there is nothing to check")
-    if rows > MAX_ROWS:
-        raise ValueError(f"the table must have at most {MAX_ROWS:,} rows: check it in parts")
+    if rows > limits.MAX_TABLE_ROWS:
+        raise ValueError(
+            f"the table must have at most {limits.MAX_TABLE_ROWS:,} rows: check it in parts"
+        )
 
 
 def read_sheet(table: Any, known: Callable[[str], bool]) -> Sheet:
     """A CSV path, a data frame or a dict of columns. `known` headings show a file's header."""
     if isinstance(table, str | os.PathLike):
-        file = read_csv(Path(table), known, MAX_ROWS)
+        file = read_csv(Path(table), known, limits.MAX_TABLE_ROWS)
         _check_length(len(file.rows))
         columns = list(map(Column.of, file.header, file.columns))
         return Sheet(columns, np.array(file.rows), file.delimiter, Path(table), file.comments)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.analysis.plans import checked_test, listed_plans
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import tracked
@@ -18,8 +18,6 @@ from exactroc.validation.conditions import Conditions
 from exactroc.validation.counts import Counts
 from exactroc.validation.procedure import Procedure
 from exactroc.validation.rate_check import Cells, RateCheck, checked_false_alarm, judge
-
-_MOST_CELLS = 10**6
 
 
 def _grid_rates(procedure: Procedure, plans: list[Any], thetas: list[Any]) -> Floats:
@@ -101,8 +99,8 @@ def check_simulation(
     false_alarm = checked_false_alarm(false_alarm)
     ns = column(m for plan in plans for m in ([plan] if isinstance(plan, Looks) else plan.tolist()))
     thetas = column(item for truth in truths for item in truth.items())
-    if not 0 < ns.size * thetas.size <= _MOST_CELLS:
-        allowed = f"from 1 to {_MOST_CELLS:,}"
+    if not 0 < ns.size * thetas.size <= limits.MAX_SIMULATED_CELLS:
+        allowed = f"from 1 to {limits.MAX_SIMULATED_CELLS:,}"
         raise ValueError(
             checks.complaint("the cells of n and theta", ns.size * thetas.size, allowed)
         )

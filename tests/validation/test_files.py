@@ -8,7 +8,7 @@ import pytest
 
 import exactroc as er
 from exactroc.cli import main
-from exactroc.validation import sheet
+from exactroc.core import limits
 
 CLEAN = """\
 method,n,theta,threshold,prior_a,prior_b,rope_low,rope_high,reps,rate
@@ -177,7 +177,7 @@ def test_size_limit_and_empty_frames(saved, monkeypatch):
     for empty in ({}, pd.read_csv(saved(CLEAN)).iloc[:0]):
         with pytest.raises(ValueError, match="no rows"):
             er.check_rates(empty)
-    monkeypatch.setattr(sheet, "MAX_ROWS", 2)
+    monkeypatch.setattr(limits, "MAX_TABLE_ROWS", 2)
     with pytest.raises(ValueError, match="at most 2 rows"):
         er.check_rates(saved(CLEAN))
 
@@ -227,3 +227,12 @@ def test_rows_with_tests_and_sizes_of_their_own():
     check = er.check_rates(table | {"method": "bf", "reps": 1, "rejections": 1})
     expected = [er.rates(er.BayesFactor(t), n, theta).reject for t, n, theta in rows]
     assert check.exact == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_study_replaces_the_users_file_only_with_force(tmp_path, capsys, monkeypatch):
+    (own := tmp_path / "index.html").write_text("mine")
+    assert (main(["guide", str(tmp_path)]), own.read_text()) == (2, "mine")
+    assert "--force" in capsys.readouterr().err
+    monkeypatch.setattr("exactroc.studies.guide.write", lambda folder, **options: options)
+    assert main(["guide", str(tmp_path), "--force"]) == 0
+    assert "'force': True" in capsys.readouterr().out
