@@ -27,6 +27,8 @@ def binomial_tests():
     for method in ("wilson", "wald", "clopper-pearson", "agresti-coull", "jeffreys"):
         yield f"CI {method}", er.CIRope(rope, level=0.93, method=method)
     yield "HDI", er.HDIRope(rope, level=0.93, prior=beta)
+    yield "posterior", er.Posterior(0.97, prior=beta, null=null)
+    yield "own", er.Statistic(lambda y, n: (y - n * null) / n**0.5, 1, null=null, vectorized=True)
 
 
 def ttest_tests():
@@ -41,6 +43,10 @@ def ttest_tests():
     yield "BF directional", ttest.BayesFactor(6, null=(-math.inf, 0))
     yield "CI", ttest.CIRope(rope, level=0.93)
     yield "HDI", ttest.HDIRope(rope, level=0.93)
+    yield "Welch", ttest.PValue(0.03, groups=2, equal_var=False, sd_ratio=1.7)
+    yield "CI raw", ttest.CIRope(rope, level=0.93, scale="raw")
+    yield "posterior", ttest.Posterior(0.97)
+    yield "own", ttest.Statistic(lambda t, n: abs(t), 2.2, vectorized=True)
 
 
 def twoarm_tests():
@@ -51,6 +57,11 @@ def twoarm_tests():
     yield "BF directional", twoarm.BayesFactor(6, null=(-1, 0))
     yield "CI", twoarm.CIRope((-0.02, 0.02), level=0.93)
     yield "HDI", twoarm.HDIRope((-0.02, 0.02), level=0.93)
+    for method in ("chi2", "barnard"):
+        yield f"margin {method}", twoarm.PValue(0.03, null=0.02, method=method)
+    yield "CI ratio", twoarm.CIRope((0.95, 1.05), level=0.93, scale="ratio")
+    yield "posterior", twoarm.Posterior(0.97, null=0.02)
+    yield "own", twoarm.Statistic(lambda y, n: (y[0] - y[1]) / n**0.5, 1.3, vectorized=True)
 
 
 # The tests, the sizes, the null, and the truth and a design prior for a power near 80% at n.
@@ -82,6 +93,7 @@ MODELS = {
 def verbs(test, reference, n, null, theta, prior):
     """Each call works on a fresh copy of the test, so that nothing is cached."""
     looks = er.Looks([math.ceil(n * k / 5) for k in range(1, 6)])
+    baseline = theta[1] if isinstance(theta, tuple) else None
 
     def three(result):
         return result.reject, result.accept, result.undecided
@@ -97,9 +109,14 @@ def verbs(test, reference, n, null, theta, prior):
         "calibrate": lambda t: er.calibrate(t, n, fpr=0.04),
         "sample_size": lambda t: er.sample_size(t, theta),
         "…under a prior": lambda t: er.sample_size(t, prior),
+        "detectable_effect": lambda t: er.detectable_effect(t, n, baseline=baseline),
+        "distribution": lambda t: er.distribution(t, n, theta).quantile([0.1, 0.5, 0.9]),
+        "coverage": lambda t: er.coverage(t, n, theta),
         "simulate 10⁴": lambda t: er.simulate(t, n, theta, reps=10**4, rng=1),
         "5 looks": lambda t: three(er.rates(t, looks, theta)),
         "…calibrated": lambda t: er.calibrate(t, looks, fpr=0.04),
+        "…mean estimate": lambda t: er.distribution(t, looks, theta, "estimate").mean,
+        "…alpha_spending": lambda t: er.alpha_spending(t, looks),
     }
     return {name: lambda call=call: call(replace(test)) for name, call in calls.items()}
 
@@ -107,7 +124,7 @@ def verbs(test, reference, n, null, theta, prior):
 def milliseconds(work):
     try:
         return f"{float(f'{cpu_seconds(work, budget=0.03) * 1000:.2g}'):g}"
-    except ValueError:
+    except (TypeError, ValueError):
         return "–"
 
 
