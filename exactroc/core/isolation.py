@@ -1,7 +1,6 @@
 """Keeps the caller's floating-point settings out of the library, and its results read-only."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from contextvars import ContextVar
 from functools import cached_property, wraps
 from types import FunctionType
@@ -16,6 +15,8 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 _inside = ContextVar("inside exactroc", default=False)
+_NUMPY_DEFAULTS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
+_SCIPY_DEFAULTS = dict.fromkeys(special.geterr(), "ignore") | {"memory": "raise"}
 _ENTRY_POINTS = ("__init__", "__post_init__", "__repr__", "__contains__", "__len__", "_summary")
 
 
@@ -29,12 +30,11 @@ def isolated(function: Callable[Arguments, Returned]) -> Callable[Arguments, Ret
     def with_default_errors(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         if _inside.get():
             return function(*args, **kwargs)
-        token, quiet = _inside.set(True), set(special.geterr().values()) <= {"ignore"}
+        token = _inside.set(True)
         try:
-            with (
-                np.errstate(all="warn", under="ignore"),
-                nullcontext() if quiet else special.errstate(all="ignore"),
-            ):
+            if np.geterr() == _NUMPY_DEFAULTS and special.geterr() == _SCIPY_DEFAULTS:
+                return function(*args, **kwargs)
+            with np.errstate(all="warn", under="ignore"), special.errstate(all="ignore"):
                 return function(*args, **kwargs)
         finally:
             _inside.reset(token)

@@ -11,7 +11,7 @@ or fall throughout along an axis.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -126,14 +126,6 @@ class SquareSum(_Sum):
     def add(self, block: Block) -> None:
         (near1, first), (near2, second) = self._factors(block)
         self.values[near1, near2] += first @ block.share @ second.T
-
-
-def on_segment(blocks: Iterable[Block], theta: tuple[Proportion, Proportion]) -> Floats:
-    """The values of a `SegmentSum` over the blocks."""
-    total = SegmentSum(theta)
-    for block in blocks:
-        total.add(block)
-    return total.values
 
 
 class _Cells(NamedTuple):

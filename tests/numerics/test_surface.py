@@ -32,7 +32,10 @@ def blocks(region, side=50):
 
 def along(region, margin):
     nodes = margin.nodes(sum(region.shape) - 2)
-    return bernstein.peak([surface.on_segment(blocks(region), nodes)])
+    total = surface.SegmentSum(nodes)
+    for block in blocks(region):
+        total.add(block)
+    return bernstein.peak([total.values])
 
 
 def over(region, band):
