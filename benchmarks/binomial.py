@@ -104,7 +104,7 @@ JOBS = [
         "One rate: p-value, n = 137, null 0.3",
         lambda: er.rates(er.PValue(null=0.3), 137, 0.4).reject,
         Python("scipy.stats", lambda: scipy_power(137, 0.3, 0.4), same=True),
-        1,
+        1 / 1.5,
     ).and_floor(Floor("cumulative sums", lambda: floor.pvalue_rate(137, 0.3, 0.4))),
     *Job(
         "p-value power, n = 1..20,000",

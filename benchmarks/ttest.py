@@ -115,7 +115,7 @@ JOBS = [
         "One t-test's power, n = 37",
         lambda: er.rates(ttest.PValue(), 37, 0.4).reject,
         Python("scipy.stats", lambda: scipy_power(37, 0.4), same=True),
-        1,
+        1 / 1.5,
     ).and_floor(Floor("scipy.special", lambda: floor.power(37, 0.4))),
     *Job(
         "t-test power, n = 2..5,000",

@@ -128,7 +128,7 @@ def describe_n(n: Any) -> str:
 
 
 def sample_size_limits(test: Test) -> SampleSizeLimits:
-    if test.own_looks:
+    if not test.is_defined_for_every_n:
         raise TypeError(checks.complaint("test", test, "one that is defined for every n"))
     return test.model.sample_size_limits(test.decision_rule)
 

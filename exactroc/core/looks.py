@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.core import checks, limits
-from exactroc.core.decision import Decision, Region
+from exactroc.core.decision import Decision, Region, checked_decision
 from exactroc.core.immutable import Immutable
 
 
@@ -21,7 +21,7 @@ class Looks(Immutable):
     ----------
     ns : increasing whole numbers
         The total n at each look.
-    stop_on : set of Decision, optional
+    stop_on : set of Decision, or of "reject" and "accept", optional
         The decisions that end the study early. By default a test stops to reject, and also to
         accept if it has an accept bound, as a Bayes factor does and a plain p-value does not.
 
@@ -34,7 +34,9 @@ class Looks(Immutable):
     ns: tuple[int, ...]
     stop_on: frozenset[Decision] | None
 
-    def __init__(self, ns: Any, *, stop_on: Iterable[Decision] | Decision | None = None) -> None:
+    def __init__(
+        self, ns: Any, *, stop_on: Iterable[Decision | str] | Decision | str | None = None
+    ) -> None:
         if checks.is_sequence(ns) and len(ns) > limits.MAX_LOOKS:
             raise ValueError(checks.complaint("ns", ns, f"at most {limits.MAX_LOOKS:,} looks"))
         sizes = np.atleast_1d(checks.integers("ns", ns.ns if isinstance(ns, Looks) else ns))
@@ -70,10 +72,9 @@ class Looks(Immutable):
 def _checked_stops(stop_on: Any) -> frozenset[Decision] | None:
     if stop_on is None:
         return None
-    allowed = "a set of Decision.REJECT and Decision.ACCEPT"
-    stops = list(stop_on) if isinstance(stop_on, Iterable) else [stop_on]
-    if not all(isinstance(stop, Decision) for stop in stops):
-        raise TypeError(checks.complaint("stop_on", stop_on, allowed))
-    if Decision.UNDECIDED in stops:
-        raise ValueError(checks.complaint("stop_on", stop_on, allowed))
+    several = isinstance(stop_on, Iterable) and not isinstance(stop_on, str)
+    allowed = (Decision.REJECT, Decision.ACCEPT)
+    stops = [
+        checked_decision("stop_on", each, allowed) for each in (stop_on if several else [stop_on])
+    ]
     return frozenset(stops)

@@ -88,6 +88,10 @@ class Test(Immutable, ABC):
         return frozenset({Decision.REJECT, Decision.ACCEPT})
 
     @property
+    def is_defined_for_every_n(self) -> bool:
+        return self.own_looks is None
+
+    @property
     def own_looks(self) -> Looks | None:
         """The schedule, if the test is a sequential design in itself."""
         return None

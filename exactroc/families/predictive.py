@@ -109,14 +109,14 @@ class Predictive(RuleTest):
         paired = isinstance(self.prior, tuple) and self.model.groups == 2
         return tuple(self.prior) if paired else (self.prior,) * self.model.groups  # type: ignore[arg-type]
 
+    def _final_region(self) -> Bools:
+        regions = self.model.bind(self.final.decision_rule, np.array(self.n))
+        return np.asarray(regions.split(0).decisions() == Decision.REJECT)
+
     @cached_property
     def _statistic(self) -> PredictiveProbability:
-        def final_region() -> Bools:
-            regions = self.model.bind(self.final.decision_rule, np.array(self.n))
-            return np.asarray(regions.split(0).decisions() == Decision.REJECT)
-
         arms = map(Arm, map(Marginal.of, self._priors), self.model.group_sizes(self.n))
-        return PredictiveProbability(tuple(arms), self.model.group_sizes, final_region)
+        return PredictiveProbability(tuple(arms), self.model.group_sizes, self._final_region)
 
     def _build_rule(self) -> Rule:
         above = (
@@ -136,6 +136,10 @@ class Predictive(RuleTest):
 
     def at_look(self, n: int) -> Test:
         return self.final if n == self.n else self
+
+    @property
+    def is_defined_for_every_n(self) -> bool:
+        return False
 
     @property
     def model(self) -> Model[Any]:

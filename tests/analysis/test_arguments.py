@@ -103,7 +103,7 @@ BAD = {
     "stop_on.*large p-value": lambda: er.rates(
         TEST, er.Looks([5, 9], stop_on={Decision.ACCEPT}), 0.5
     ),
-    "stop_on.*'reject'": lambda: er.Looks([5, 9], stop_on={"reject"}),
+    "stop_on.*'undecided'": lambda: er.Looks([5, 9], stop_on={"undecided"}),
     "power.*80": lambda: er.sample_size(TEST, 0.7, power=80),
     "decision.*UNDECIDED": lambda: er.sample_size(TEST, 0.7, decision=Decision.UNDECIDED),
     "reps.*got 0": lambda: er.simulate(TEST, 20, 0.5, reps=0),

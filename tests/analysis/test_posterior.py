@@ -1,6 +1,7 @@
 """Posterior and predictive rules, against closed forms, quadrature and sums in fractions."""
 
 import math
+import pickle
 from fractions import Fraction
 from functools import cache
 
@@ -167,3 +168,16 @@ def test_a_predictive_design_on_two_arms_agrees_with_simulation():
 def test_bad_input_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_a_predictive_design_has_no_sample_size_to_find():
+    design = er.Predictive(er.PValue(), 20, prior=Beta(1, 1), accept_below=0.1)
+    with pytest.raises(TypeError, match="defined for every n"):
+        er.sample_size(design, 0.8)
+
+
+def test_the_partition_of_a_predictive_design_passes_between_processes():
+    design = er.Predictive(twoarm.PValue(), 9, prior=Beta(1, 1), accept_below=0.1)
+    regions = er.partition(design, Looks([3, 6, 9], stop_on={"accept"}))
+    copied = pickle.loads(pickle.dumps(regions))
+    assert set(copied.at(6).accept) == set(regions.at(6).accept) != set()
