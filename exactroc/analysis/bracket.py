@@ -80,16 +80,27 @@ class Bracket:
         return high - low <= 2 * _margin(low)
 
     @property
-    def _share_to_root(self) -> float:
-        """How far from the failing end the headroom would be 0, if it were a straight line."""
+    def headrooms(self) -> tuple[float, float]:
+        """At those two ends."""
         assert self.holding
         assert self.failing
-        return self.failing.headroom / (self.failing.headroom - self.holding.headroom)
+        return self.failing.headroom, self.holding.headroom
+
+    @property
+    def _share_to_root(self) -> float:
+        """How far from the failing end the headroom would be 0, if it were a straight line."""
+        below, above = self.headrooms
+        return below / (below - above)
 
     @property
     def estimate(self) -> float:
         low, high = self.ends
         return low + (high - low) * self._share_to_root
+
+    @property
+    def cut_per_headroom(self) -> float:
+        (low, high), (below, above) = self.ends, self.headrooms
+        return (high - low) / (above - below)
 
     def enclose(self, start: float, least_step: float = 0.1) -> bool:
         """Step outward from a cut. Gives False if all cuts hold, or all fail."""

@@ -26,7 +26,7 @@ from exactroc.core.decision import Decision, Region
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import status_line
-from exactroc.core.protocols import Regions, Test, ThresholdRange
+from exactroc.core.protocols import Regions, Test, ThresholdRange, WorstCase
 from exactroc.families.acceptance import AcceptBound
 from exactroc.families.base import Tunable
 from exactroc.numerics.decimals import Number, as_decimal_fraction
@@ -46,6 +46,7 @@ class _Calibration:
     fpr: Number
     decision: Decision
     show: Callable[[str], None]
+    too_high: Any = None  # where the latest cut that failed did so; all later cuts are stricter
 
     def __post_init__(self) -> None:
         self.null = null_of(self.test, self.decision)
@@ -56,9 +57,12 @@ class _Calibration:
         self.show(f"Calibrating: {self.test.threshold_name} = {float(threshold):.9g}")
         return bind(self.test.retuned(threshold), self.plan)
 
-    def _size(self, regions: Regions[Any]) -> tuple[float, list[Any]]:
-        """Its headroom, positive exactly when size ≤ fpr, and the thetas around its peak."""
-        size, worst = self.test.model.worst_case(regions, self.null, self.decision)
+    def _size(self, regions: Regions[Any], among: Any = None) -> tuple[float, WorstCase]:
+        """Its headroom, which is positive exactly when size ≤ fpr, and where it lies."""
+        worst = self.test.model.worst_case(
+            regions, self.null, self.decision, float(self.fpr), among
+        )
+        size = worst.size
         holds = size <= self.fpr
         if abs(size - self.fpr) <= NEAR_TIE * self.fpr:
             with suppress(ValueError):  # not rational, so the floats decide
@@ -71,11 +75,13 @@ class _Calibration:
 
     def _certify(self, cut: float) -> Trial:
         regions = self._regions_at(cut)
-        headroom, worst = self._size(regions)  # first, since it may refuse
+        headroom, worst = self._size(regions, self.too_high)  # first, since it may refuse
+        if headroom < 0:
+            self.too_high = worst.too_high
         if self.decision == Decision.ACCEPT:
-            return Trial(ThresholdRange(cut, cut), headroom, regions, worst)
+            return Trial(ThresholdRange(cut, cut), headroom, regions, worst.thetas)
         lower, upper = regions.threshold_ranges(self.test.statistic)
-        return Trial(lower & upper, headroom, regions, worst)
+        return Trial(lower & upper, headroom, regions, worst.thetas)
 
     def _accepted(self, candidate: Tunable) -> float:
         """How many outcomes it accepts, over all looks."""

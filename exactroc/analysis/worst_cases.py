@@ -19,13 +19,14 @@ from exactroc.numerics.decimals import Number
 
 _RATE_ERROR = 1e-11  # what a rate may be off by
 _MOST_SIZES = 12
-# The first size is taken where the rate at a guess is this near the target, in logs.
-_ROUGH_HEADROOM, _MOST_ROUGH_STEPS = 0.02, 4
+# The first cut is interpolated from this near the target, in logs.
+_ROUGH_HEADROOM, _MOST_ROUGH_STEPS = 0.25, 4
+_LEAST_STEP = 1e-3
 
 
 @dataclass(frozen=True)
 class WorstCaseSearch:
-    """It narrows a bracket whose own trials are sizes. Mostly two of them close it."""
+    """It narrows a bracket whose own trials are sizes. Mostly one or two of them close it."""
 
     bracket: Bracket
     test: Tunable
@@ -40,20 +41,29 @@ class WorstCaseSearch:
         headroom = headroom_of(rate, self.fpr, holds=rate <= self.fpr)
         return Trial(ThresholdRange(cut, cut), headroom, regions, thetas)
 
-    def _rough_cut(self, thetas: list[Any], start: float) -> float:
-        """About where the rate at these thetas is fpr."""
-        rough = Bracket(partial(self._try_at, thetas), self.bracket.limits)
+    def _early_worst_cases(self, cut: float) -> list[Any]:
+        if self.decision != Decision.REJECT:
+            return []
+        null = null_of(self.test, self.decision)
+        return self.test.model.worst_cases_of_early_looks(self.regions_at(cut), null)
+
+    def _rough_start(self, guess: list[Any], start: float) -> tuple[float, list[Any]]:
+        """A cut near the answer, and any thetas that seem worst there. Nothing rests on either."""
+        rough = Bracket(partial(self._try_at, guess), self.bracket.limits)
         if not rough.enclose(start):
-            return start
+            return start, []
         for _ in range(_MOST_ROUGH_STEPS):
-            if abs(rough.headroom(rough.estimate)) < _ROUGH_HEADROOM:
-                break
-        return rough.estimate
+            if min(map(abs, rough.headrooms)) > _ROUGH_HEADROOM:
+                rough.headroom(rough.estimate)
+        cut = rough.estimate
+        headroom = self._try_at(self._early_worst_cases(cut) or guess, cut).headroom
+        cut = rough.within_limits(cut - max(min(headroom, 1), -1) * rough.cut_per_headroom)
+        return cut, self._early_worst_cases(cut)
 
     def _closed_at(self, thetas: list[Any], start: float) -> Bracket | None:
         """A copy of the bracket, closed on the least cut that holds at these thetas."""
         bracket = replace(self.bracket, try_cut=partial(self._try_at, thetas))
-        if not bracket.enclose(start, least_step=_ROUGH_HEADROOM / 20):
+        if not bracket.enclose(start, least_step=_LEAST_STEP):
             return None
         if self.decision == Decision.REJECT and not bracket.is_closed:
             wider, narrower = (end and end.regions for end in (bracket.failing, bracket.holding))
@@ -67,11 +77,12 @@ class WorstCaseSearch:
         guess = self.test.model.likely_worst_cases(self.regions_at(start), null, self.decision)
         if not guess:
             return
-        cut = self._rough_cut(guess, start)
+        cut, thetas = self._rough_start(guess, start)
         for _ in range(_MOST_SIZES):
+            if thetas:
+                if not (at_worst := self._closed_at(thetas, cut)):
+                    return
+                bracket.failing, cut = at_worst.failing, at_worst.ends[1]
             latest = bracket.holding if bracket.headroom(cut) > 0 else bracket.failing
-            if bracket.is_closed or not (latest and latest.worst):
+            if bracket.is_closed or not (thetas := latest.worst if latest else []):
                 return
-            if not (at_worst := self._closed_at(latest.worst, cut)):
-                return
-            bracket.failing, cut = at_worst.failing, at_worst.ends[1]

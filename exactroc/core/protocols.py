@@ -322,6 +322,12 @@ class Observed(NamedTuple):
     sizes: tuple[int, ...]  # of each group
 
 
+class WorstCase(NamedTuple):
+    size: float
+    thetas: list[Any]  # in the null, around the one with that rate
+    too_high: Any  # a part of the null outside which the rate is allowed, or None for all of it
+
+
 class Model(ABC, Generic[TruthT]):
     """A kind of data and its algorithms. Models that compare equal share a sample space."""
 
@@ -413,15 +419,28 @@ class Model(ABC, Generic[TruthT]):
         """
 
     def worst_case(
-        self, regions: Any, null: tuple[Number, Number], decision: Decision
-    ) -> tuple[float, list[Any]]:
-        """The size of one plan, and some values of theta in the null around where it lies."""
-        return float(self.size(regions, null, decision, exact=False)), []
+        self,
+        regions: Any,
+        null: tuple[Number, Number],
+        decision: Decision,
+        allowed: float,
+        among: Any = None,
+    ) -> WorstCase:
+        """The size of one plan, as far as is needed to tell whether it is above the rate allowed.
+
+        `among` is the `too_high` of regions that take the decision wherever these do. The rest of
+        the null need not be searched again.
+        """
+        return WorstCase(float(self.size(regions, null, decision, exact=False)), [], None)
 
     def likely_worst_cases(
         self, regions: Any, null: tuple[Number, Number], decision: Decision
     ) -> list[Any]:
         """Values of theta to search at first, if a rate costs far less than this plan's size."""
+        return []
+
+    def worst_cases_of_early_looks(self, regions: Any, null: tuple[Number, Number]) -> list[Any]:
+        """A closer guess at the thetas that reject most, for a small part of a size's cost."""
         return []
 
     def jumps_between(

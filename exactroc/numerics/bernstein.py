@@ -33,10 +33,11 @@ _LARGEST_CACHED = 20_000
 
 
 class Peak(NamedTuple):
-    """A maximum, and about where it lies."""
+    """A maximum, about where it lies, and a stretch of θ outside which f is below some level."""
 
     height: float
     place: Any
+    stretch: tuple[float, float] = (0.0, 1.0)
 
 
 def at_angles(steps: Values, count: int) -> Proportion:
@@ -61,7 +62,10 @@ def _basis(n: int) -> Iterator[tuple[slice, Floats]]:
         counts = np.arange(first, min(int(np.max(n * theta.p + spread)), n) + 1)
         logs = np.multiply.outer(block - centre, counts - counts[counts.size // 2])
         logs += log_binomial_pmf(counts, n, Proportion.of_logit(centre))
-        yield slice(first, first + counts.size), special.softmax(logs, axis=1).T
+        logs -= logs.max(axis=1, keepdims=True)
+        weights = np.exp(logs, out=logs)
+        weights /= weights.sum(axis=1, keepdims=True)
+        yield slice(first, first + counts.size), weights.T
 
 
 @lru_cache(maxsize=4)
@@ -145,7 +149,7 @@ def log_maximum(logs: Floats, *, at_nodes: bool = False) -> Floats:
     return np.asarray(scale + log(maximum_of_values(scaled) if at_nodes else maximum(scaled)))
 
 
-def peak(terms: Sequence[Floats]) -> Peak:
+def peak(terms: Sequence[Floats], level: float = 0.0) -> Peak:
     """`maximum_of_values` for one sum, with the θ at which a parabola puts it."""
     values, rise = on_grid([each[None] for each in terms])
     steps = values.size // 2
@@ -153,7 +157,9 @@ def peak(terms: Sequence[Floats]) -> Peak:
     before, here, after = values[0, step + np.arange(-1, 2)]
     shift = (after - before) / (2 * bend) if (bend := 2 * here - before - after) > 0 else 0
     place = at_angles(np.clip(step + shift, 0, steps), steps)
-    return Peak(float(_maximum_on_grid(values, rise)[0]), place)
+    near = np.r_[step, np.flatnonzero(values[0, : steps + 1] + rise >= level)]
+    low, high = at_angles(np.clip([near.min() - 1, near.max() + 1], 0, steps), steps).p.tolist()
+    return Peak(float(_maximum_on_grid(values, rise)[0]), place, (low, high))
 
 
 def precise_peak(values: Floats, height: Callable[[Any, Any], Any]) -> Any:

@@ -24,6 +24,7 @@ from exactroc.core.protocols import (
     Regions,
     SampleSizeLimits,
     TrueParameter,
+    WorstCase,
 )
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
@@ -31,13 +32,14 @@ from exactroc.engine.errors import Range, ranges_of_error
 from exactroc.engine.law import DiscreteLaw
 from exactroc.engine.observed import updated
 from exactroc.numerics.arrays import Floats, Ints, Values
-from exactroc.numerics.decimals import Number, as_decimal_fraction, floor_of
+from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction, floor_of
 from exactroc.twoarm.engine.curve import table_curve
 from exactroc.twoarm.engine.endings import TableEndings
 from exactroc.twoarm.engine.lattice import Arms
-from exactroc.twoarm.engine.margin import SCALES, Band, Margin
+from exactroc.twoarm.engine.margin import EVERYWHERE, SCALES, Band, Margin, Search
 from exactroc.twoarm.engine.observed import remaining
 from exactroc.twoarm.engine.regions import fixed_regions, limits_of, sequential_regions
+from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.size import check_affordable, exact_size, largest_rate
 from exactroc.twoarm.engine.statistic import check_distinct_tables, largest_n
 from exactroc.twoarm.engine.truth import (
@@ -55,6 +57,7 @@ from exactroc.twoarm.sampler import sample_tables
 
 # With fewer trials than this, summed over the looks, a size costs little more than a rate.
 LEAST_TO_SEARCH_AT_WORST = 3000
+_SIZE_ERROR = 1e-10
 
 
 @dataclass(frozen=True)
@@ -157,10 +160,14 @@ class TwoArms(Model[TrueParameter]):
         ]
         return np.asarray(np.array(sizes, dtype=object if exact else float)[regions.which])
 
-    def worst_case(self, regions: Any, null: Range, decision: Decision) -> tuple[float, list[Any]]:
+    def worst_case(
+        self, regions: Any, null: Range, decision: Decision, allowed: float, among: Any = None
+    ) -> WorstCase:
         (study,) = regions.studies
-        size, place = largest_rate(study, self._bands_of_error(null, decision), decision)
-        return size, neighbours(place, self.scale, study.arms) if place else []
+        search = Search(allowed - _SIZE_ERROR, among or EVERYWHERE.stretch)
+        peak = largest_rate(study, self._bands_of_error(null, decision), decision, search)
+        thetas = neighbours(peak.place, self.scale, study.arms) if peak.place else []
+        return WorstCase(peak.height, thetas, peak.stretch)
 
     def likely_worst_cases(self, regions: Any, null: Range, decision: Decision) -> list[Any]:
         (study,) = regions.studies
@@ -168,8 +175,19 @@ class TwoArms(Model[TrueParameter]):
         if not margins or sum(each.arms.total for each in study.layouts) < LEAST_TO_SEARCH_AT_WORST:
             return []
         check_affordable(study, self._bands_of_error(null, decision))
-        first, second = (float(sum(ends) / 2) for ends in margins[0].ends)
-        return neighbours((first, second), self.scale, study.arms)[::4]
+        # Near the middle, but not at it: there the lattice makes the rate unlike that elsewhere.
+        return [tuple(theta.p for theta in margins[0].at(Proportion(0.4, 0.6)))]
+
+    def worst_cases_of_early_looks(self, regions: Any, null: Range) -> list[Any]:
+        # The rate ripples along the null, mostly from the coarse tables of the early looks.
+        (study,) = regions.studies
+        early = [each for each in study.layouts if 3 * each.arms.n1 <= study.arms.n1]
+        if len(early) < 2:
+            return []
+        looks = Looks([each.arms.n1 for each in early], stop_on=study.looks.stop_on)
+        bands = self._bands_of_error(null, Decision.REJECT)
+        place = largest_rate(SequentialStudy(early, looks), bands, Decision.REJECT).place
+        return neighbours(place, self.scale, study.arms) if place else []
 
     def jumps_between(
         self, wider: Any, narrower: Any, statistic: TestStatistic, thetas: list[Any]

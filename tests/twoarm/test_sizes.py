@@ -9,6 +9,7 @@ from scipy import stats
 
 import exactroc as er
 from exactroc import Decision, Looks
+from exactroc.analysis.plans import bind
 from exactroc.twoarm import BayesFactor, CIRope, CustomTest, HDIRope, Posterior, PValue, Statistic
 from tests.twoarm import margin_reference as reference
 
@@ -139,7 +140,7 @@ def test_chans_test_holds_its_level():
     assert 0.018 < sizes.min() <= sizes.max() <= 0.025
 
 
-@pytest.mark.parametrize("n", [260, Looks([60, 150, 260])])
+@pytest.mark.parametrize("n", [260, Looks([30, 80, 150, 260])])
 @pytest.mark.parametrize(
     ("test", "decision"),
     [
@@ -183,3 +184,19 @@ def test_a_posteriors_size_covers_its_whole_side_of_the_margin(alternative, null
     test = Posterior(0.9, null=-0.1, alternative=alternative, accept_below=0.2, prior=er.Beta(2, 5))
     expected = searched(test, [6, 12], Decision.REJECT, [null])
     assert er.size(test, Looks([6, 12])) == pytest.approx(expected, abs=1e-10)
+
+
+@pytest.mark.parametrize("test", [PValue(0.02, method="chi2"), SCORE.replace(alpha=0.02)])
+def test_a_stricter_test_is_searched_only_where_the_wider_one_was_too_high(test):
+    looks, stricter = Looks([700, 1500]), test.replace(alpha=0.0199)
+    size = er.size(stricter, looks)
+
+    def worst_case(each, among):
+        regions = bind(each, looks)
+        return test.model.worst_case(
+            regions, test.null_range, Decision.REJECT, size * 0.9999, among
+        )
+
+    low, high = too_high = worst_case(test, None).too_high
+    assert high - low < 0.99
+    assert worst_case(stricter, too_high).size == pytest.approx(size, abs=1e-11)

@@ -89,6 +89,19 @@ class Margin(NamedTuple):
 EQUALITY = Margin("difference", Fraction(0))
 
 
+class Search(NamedTuple):
+    """Where along a margin to seek the largest rate, and the rate above which to note a stretch.
+
+    A stretch is given as shares of the way along. Outside it the rates may come out too low.
+    """
+
+    level: float = 0.0
+    stretch: tuple[float, float] = (0.0, 1.0)
+
+
+EVERYWHERE = Search()
+
+
 class Band(NamedTuple):
     """The closed part of the unit square between two margins. None leaves that side open."""
 

@@ -21,7 +21,7 @@ from exactroc.numerics.windows import binomial_window
 from exactroc.twoarm.engine import rational
 from exactroc.twoarm.engine.common_size import over_common_proportions
 from exactroc.twoarm.engine.layout import EdgeLayout, Layout
-from exactroc.twoarm.engine.margin import Band, Margin
+from exactroc.twoarm.engine.margin import EVERYWHERE, Band, Margin, Search
 from exactroc.twoarm.engine.sequential import SequentialStudy
 from exactroc.twoarm.engine.study import Study
 from exactroc.twoarm.engine.tiles import TILE, Place, check_work, counts_of, refuse_work
@@ -29,8 +29,10 @@ from exactroc.twoarm.engine.tiles import TILE, Place, check_work, counts_of, ref
 _height = attrgetter("height")
 
 
-def largest_rate(study: Study, bands: Sequence[Band], decision: Decision) -> Peak:
-    """Over the union of the bands. Its place is a pair (θ1, θ2)."""
+def largest_rate(
+    study: Study, bands: Sequence[Band], decision: Decision, search: Search = EVERYWHERE
+) -> Peak:
+    """Over the union of the bands. Its place is a pair (θ1, θ2). `search` serves one margin."""
     chosen = np.asarray(int(decision) == zones.DECISIONS)
     if not bands:
         return Peak(0.0, None)
@@ -39,9 +41,9 @@ def largest_rate(study: Study, bands: Sequence[Band], decision: Decision) -> Pea
     if _have_inside(bands) and all(_peaks_on_margin(study, chosen, band) for band in bands):
         bands = [Band(margin, margin) for band in bands for margin in band.margins]
     if all(band.is_line and band.margins[0].is_equality for band in bands):
-        peak = over_common_proportions(study, chosen)
+        peak = over_common_proportions(study, chosen, search)
     else:
-        peak = _over_bands(study, chosen, bands)
+        peak = _over_bands(study, chosen, bands, search)
     return peak._replace(height=min(peak.height, 1.0))
 
 
@@ -196,13 +198,28 @@ def _refuse(study: Study, most: str) -> None:
     raise ValueError(checks.complaint("n", study.arms.n1, allowed))
 
 
-def _peak_along(margin: Margin, total: SegmentSum) -> Peak:
-    height, position = bernstein.peak([total.values])
-    return Peak(height, tuple(float(theta.p) for theta in margin.at(position)))
+def _peak_along(margin: Margin, total: SegmentSum, level: float) -> Peak:
+    peak = bernstein.peak([total.values], level)
+    return peak._replace(place=tuple(float(theta.p) for theta in margin.at(peak.place)))
 
 
-def _over_bands(study: Study, chosen: Bools, bands: Sequence[Band]) -> Peak:
+def _keep_near(
+    stretch: tuple[float, float], margin: Margin, study: Study, probable: list[Bools]
+) -> None:
+    """Strike out the tiles that carry no probability along this stretch of the margin."""
+    shares = np.array(stretch)
+    first, last = margin.at(Proportion(shares, 1 - shares))[1].p
+    for tiles, layout in zip(probable, study.layouts, strict=True):
+        low, high = _proportions_by_tile(layout.arms.n2, study.log_tail)
+        tiles &= (low <= last) & (first <= high)
+
+
+def _over_bands(study: Study, chosen: Bools, bands: Sequence[Band], search: Search) -> Peak:
     arms, probable = study.arms, _checked_tiles(study, bands)
+    if len(bands) == 1 and bands[0].is_line:
+        _keep_near(search.stretch, bands[0].margins[0], study, probable)
+    else:
+        search = EVERYWHERE
     along = {m: SegmentSum(m.nodes(arms.total)) for band in bands for m in band.margins}
     inside = [SquareSum(*arms)] if _have_inside(bands) else []
     with status_line() as show:
@@ -210,7 +227,7 @@ def _over_bands(study: Study, chosen: Bools, bands: Sequence[Band]) -> Peak:
             show(f"Bounding the rate over the null: n = {block.sizes[0]:,}, y1 = {block.rows[0]:,}")
             for total in (*along.values(), *inside):
                 total.add(block)
-    peaks = [_peak_along(*each) for each in along.items()]
+    peaks = [_peak_along(*each, search.level) for each in along.items()]
     on_margins = max(peaks, key=_height, default=Peak(0.0, None))
     if not inside:
         return on_margins
