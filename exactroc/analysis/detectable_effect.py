@@ -141,7 +141,11 @@ def detectable_effect(
     test, size = with_group_sizes(test, n)
     plan = plan_for(test, size)
     if look_sizes(plan).ndim > 1:
-        raise TypeError(checks.complaint("n", n, "a single sample size, or Looks"))
+        raise TypeError(
+            checks.complaint(
+                "n", n, "one sample size, or Looks; (n1, n2) needs a test of two groups"
+            )
+        )
     target = float(checks.probability("power", power))
     side = 1 if checks.choice("direction", direction, ("greater", "less")) == "greater" else -1
     axis, regions = EffectAxis.of(test, baseline), bind(test, plan)

@@ -37,6 +37,8 @@ def checked_observed(test: Test, observed: Any) -> Observed:
     if not isinstance(observed, tuple | list) or len(observed) != 2:
         raise TypeError(checks.complaint("observed", observed, "a pair (outcome, n so far)"))
     outcome, n = observed
+    if model.discrete and model.groups == 2 and not checks.is_sequence(outcome):
+        raise TypeError(checks.complaint("observed", observed, "((y1, y2), n so far) on two arms"))
     if isinstance(n, tuple) and model.groups == 2:
         if len(n) != 2:
             raise ValueError(checks.complaint("observed n", n, "one size, or (n1, n2)"))

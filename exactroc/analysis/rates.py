@@ -171,8 +171,8 @@ class Rates(Result):
         if self.observed is not None:
             title += f", given {show(self.observed[0])} at n = {self.observed[1]}"
         if np.ndim(self.reject):
-            return Summary(title, {}, self.table)
-        facts = {name: getattr(self, name) for name in self._shown}
+            return Summary(title, self.test.model.assumptions, self.table)
+        facts = {name: getattr(self, name) for name in self._shown} | self.test.model.assumptions
         return Summary(f"{title}, theta = {show(self._truth.items()[0])}", facts)
 
 

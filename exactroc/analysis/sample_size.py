@@ -28,6 +28,7 @@ from exactroc.core.looks import Looks
 from exactroc.core.progress import status_line
 from exactroc.core.protocols import SampleSizeLimits, Test
 from exactroc.core.table import show
+from exactroc.families.pvalue import PValueTest
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import Number
 from exactroc.plot import charts
@@ -54,7 +55,7 @@ class SampleSize(Result):
         would be slow to derive that far.
     exhaustive : bool
         Whether `ns` holds every n up to `checked_to`. If not, it holds those near the crossing, and
-        a ladder of others.
+        widely spaced others.
     looks : Looks or None
         The schedule that ends at `n`.
     design : Test or None
@@ -103,7 +104,7 @@ class SampleSize(Result):
         if not self._tried:
             return "and beyond: this power rises with n"
         if not self.exhaustive:
-            return "every n near the crossing, and a ladder"
+            return "every n near the crossing, and widely spaced others"
         return "every n" if np.diff(self.ns).max(initial=1) == 1 else "every look"
 
     @cached_property
@@ -122,7 +123,7 @@ class SampleSize(Result):
         facts["checked_to"] = f"{self.checked_to} ({self._how_checked})"
         if self.looks:
             facts["looks"] = self.looks
-        facts |= self._for_a_protocol
+        facts |= self._for_a_protocol | self.test.model.assumptions
         return Summary(f"Sample size of {self.test} for {goal}", facts)
 
 
@@ -163,6 +164,10 @@ def _limits_under(test: Test, schedule: Callable[[int], Looks], least: int) -> S
     return SampleSizeLimits(least, every, 0, fixed.most)
 
 
+def _accepts_by_default(test: Test) -> bool:
+    return isinstance(test, PValueTest) and test.accept_above is None
+
+
 def find_sample_size(
     test: Test,
     theta: Any,
@@ -177,6 +182,12 @@ def find_sample_size(
     target, max_n = checks.probability("power", power), checks.integer("max_n", max_n)
     wanted = checked_decision("decision", decision, (Decision.REJECT, Decision.ACCEPT))
     schedule, rises = _schedule_from(looks), False
+    if wanted == Decision.ACCEPT and looks is None and _accepts_by_default(test):
+        raise ValueError(
+            "decision must be 'reject' for a p-value, which accepts whatever it fails to reject, "
+            "however small n is. To show that there is no effect, use a CIRope, an "
+            "HDIRope or a BayesFactor"
+        )
     with status_line() as report:
         curve = PowerCurve(test, truth, target, wanted, schedule, design, report)
         if isinstance(looks, Looks):

@@ -76,14 +76,14 @@ class _Search:
     limits: SampleSizeLimits
     top: int  # the largest answer wanted
     bound: str  # what sets `top`, in words
-    ladder: list[int]  # the doublings of n, which go on past `top`
+    doublings: list[int]  # of n, which go on past `top`
 
     @classmethod
     def up_to(cls, max_n: int, curve: PowerCurve, limits: SampleSizeLimits) -> _Search:
         top = min(max_n, limits.most)
         bound = f"max_n={max_n:,}" if top == max_n else f"this test's limit of {top:,}"
-        ladder = sorted({top, *_doublings(limits.least, min(max(top, _FAR), limits.most))})
-        return cls(curve, limits, top, bound, ladder)
+        doublings = sorted({top, *_doublings(limits.least, min(max(top, _FAR), limits.most))})
+        return cls(curve, limits, top, bound, doublings)
 
     @cached_property
     def _without_looks(self) -> PowerCurve:
@@ -103,7 +103,7 @@ class _Search:
             return False
         # Far enough to show a schedule's habit, and near enough to list a look after every trial.
         far = max(min(10**5, self.top), 4 * int(curve.ns[-1]))
-        n = next((n for n in self.ladder if n >= far), self.ladder[-1])
+        n = next((n for n in self.doublings if n >= far), self.doublings[-1])
         try:
             return curve.stopped_early(decision, curve.shared_looks(curve.schedule(n))) > share
         except ValueError:  # that schedule is too long to make
@@ -148,13 +148,13 @@ class _Search:
     def _deepen_troughs(self) -> None:
         """Where the rate dips and recovers, its low point may lie between two doublings."""
         curve = self.curve
-        rungs = np.array([n for n in self.ladder if curve.last_failure < n <= curve.ns[-1]])
-        rates = curve.over(rungs)
+        passed = np.array([n for n in self.doublings if curve.last_failure < n <= curve.ns[-1]])
+        rates = curve.over(passed)
         inner, before = rates[1:-1], np.maximum.accumulate(rates)[:-2]
         for i in np.flatnonzero(
             (inner <= rates[:-2]) & (inner < rates[2:]) & (inner < before - _FALL)
         ):
-            curve.evaluate(np.geomspace(rungs[i], rungs[i + 2], 17).round())
+            curve.evaluate(np.geomspace(passed[i], passed[i + 2], 17).round())
 
     def _reaches_before(self, refused: int) -> bool:
         """Whether the target is met somewhere short of an n that was too large to evaluate."""
@@ -171,8 +171,8 @@ class _Search:
     def climb(self) -> None:
         """Double n until the target is met for good, or is out of reach."""
         curve = self.curve
-        curve.evaluate([n for n in self.ladder if n <= self.limits.quick] or self.ladder[:1])
-        for n in self.ladder:
+        curve.evaluate([n for n in self.doublings if n <= self.limits.quick] or self.doublings[:1])
+        for n in self.doublings:
             if n <= curve.ns[-1]:
                 continue
             if not curve.reached[-1]:
@@ -187,7 +187,7 @@ class _Search:
             elif self.may_fall_again():
                 in_one_call = self.limits.quick >= 4096
                 try:
-                    curve.evaluate(self.ladder if in_one_call else [n])
+                    curve.evaluate(self.doublings if in_one_call else [n])
                 except ValueError:  # past the test's size limit
                     break
             else:
@@ -211,6 +211,8 @@ class _Search:
             side = "outside" if curve.decision == Decision.ACCEPT else "inside"
             share = "lies" if curve.limit < 1e-12 else f"has {1 - curve.limit:.2%} of its mass"
             reason = f"theta {share} {side} the null, where more data do not make a test {verb}"
+            if side == "inside" and Decision.ACCEPT in curve.test.may_stop_on:
+                reason += " (to show that there is no effect, pass decision='accept')"
         raise ValueError(
             f"power={curve.power} cannot be reached and held by {curve.test} at "
             f"theta={curve.truth.items()[0]}: {reason}. P({verb}) is {curve.rates[shown]:.4g} at "
@@ -327,9 +329,9 @@ def search_schedule(curve: PowerCurve, looks: Looks, max_n: int) -> int:
         allowed = f"at least the first look, {looks.ns[0]}"
         raise ValueError(checks.complaint("max_n", max_n, allowed))
     first, last = int(ns[0]), int(ns[-1])
-    ladder = np.unique(ns[np.searchsorted(ns, _doublings(first, last))]).tolist()
+    doublings = np.unique(ns[np.searchsorted(ns, _doublings(first, last))]).tolist()
     bound = "the schedule's last look" if ns.size == len(looks) else f"max_n={max_n:,}"
-    searching = _Search(curve, SampleSizeLimits(first, 0, 0, last), last, bound, ladder)
+    searching = _Search(curve, SampleSizeLimits(first, 0, 0, last), last, bound, doublings)
     is_costly = affordable_passes(curve.test, looks) < _FEW_PASSES
     horizon = max(LEAST_HORIZON, first)
     while True:

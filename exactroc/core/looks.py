@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ class Looks(Immutable):
     def __init__(
         self, ns: Any, *, stop_on: Iterable[Decision | str] | Decision | str | None = None
     ) -> None:
+        if isinstance(ns, Real):  # which could be a count of looks, as it is for `sample_size`
+            allowed = "the sample size at each look, such as [50, 100, 150]"
+            raise TypeError(checks.complaint("ns", ns, allowed))
         if checks.is_sequence(ns) and len(ns) > limits.MAX_LOOKS:
             raise ValueError(checks.complaint("ns", ns, f"at most {limits.MAX_LOOKS:,} looks"))
         sizes = np.atleast_1d(checks.integers("ns", ns.ns if isinstance(ns, Looks) else ns))

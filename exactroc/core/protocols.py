@@ -336,6 +336,11 @@ class Model(ABC, Generic[TruthT]):
     typical_theta: ClassVar[Any] = 0.5
     discrete: ClassVar[bool] = True  # whether the outcomes are counts
 
+    @property
+    def assumptions(self) -> dict[str, object]:
+        """What a printed rate or plan must state, because the test's arguments do not."""
+        return {}
+
     @abstractmethod
     def truth(self, theta: Any, name: str = "theta") -> TruthT:
         """Check a user's `theta`."""

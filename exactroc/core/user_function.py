@@ -31,9 +31,11 @@ def count_of(outcome: Any) -> int:
     return len(outcome[0] if isinstance(outcome, tuple) else outcome)
 
 
-def _copy(outcome: Any) -> Any:
+def _copy(outcome: Any, dtype: type | None) -> Any:
     """The function may change its arguments in place."""
-    return tuple(map(np.array, outcome)) if isinstance(outcome, tuple) else np.array(outcome)
+    if isinstance(outcome, tuple):
+        return tuple(np.array(arm, dtype) for arm in outcome)
+    return np.array(outcome, dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +66,23 @@ class UserFunction:
             raise
         return answers
 
+    def _on_arrays(self, outcome: Any, n: Any) -> Any:
+        """Counts go in as floats, since in an integer array 2**n silently wraps round."""
+        try:
+            return self.function(_copy(outcome, float), _copy(n, float))
+        except (TypeError, IndexError, ValueError):  # it may need integers, as indexing does
+            return self.function(_copy(outcome, None), _copy(n, None))
+
     def _fails_on(self, outcome: Any, n: Any, rows: range) -> bool:
         try:
-            self.function(_copy(take(outcome, rows)), np.array(n[rows]))
+            self._on_arrays(take(outcome, rows), n[rows])
         except Exception:
             return True
         return False
 
     def _all_at_once(self, outcome: Any, n: Any) -> NDArray[Any]:
         try:
-            answers = np.asarray(self.function(_copy(outcome), np.array(n)))
+            answers = np.asarray(self._on_arrays(outcome, n))
         except Exception as error:
             rows = range(len(n))
             while len(rows) > 1:  # find an outcome that fails on its own
@@ -125,7 +134,7 @@ class UserFunction:
                 return answers
             # np.where and np.select turn decisions into their integers.
             wrong = ~np.isin(answers, list(Decision))
-            if not wrong.any() and answers.dtype.kind != "f":
+            if not wrong.any():
                 return answers.astype(np.int64)
             raise TypeError(self._complaint(allowed, answers, outcome, n, int(wrong.argmax())))
         kinds = set(map(type, answers))

@@ -13,6 +13,7 @@ from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.progress import tracked
 from exactroc.core.protocols import SingleTruth
+from exactroc.core.remembered import remembering
 from exactroc.core.statistic import BOTH, SIDES, UPPER
 from exactroc.design.shapes import budgets, checked_shape
 from exactroc.families.design import SequentialDesign
@@ -97,6 +98,7 @@ def alpha_spending(
     return spending.design(*bounds, theta)
 
 
+@remembering()
 def _bounds(
     spending: Spending[Any],
     alpha_budgets: Mapping[int, list[Fraction]],

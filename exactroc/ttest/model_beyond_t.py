@@ -184,5 +184,9 @@ class WelchModel(ModelOfEstimates, UnequalVariancesModel):
 class RawScaleModel(ModelOfEstimates):
     description = 'a ROPE in the data\'s units (scale="raw")'
 
+    @property
+    def assumptions(self) -> dict[str, object]:
+        return {"true sd": "1 (divide the ROPE and theta by yours)"}
+
     def _conditional_regions(self, rule: ThresholdRule, ns: Ints) -> ConditionalRegions:
         return RawRopeRegions(rule, self.sizes(ns))

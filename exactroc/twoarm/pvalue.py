@@ -85,10 +85,10 @@ class PValue(TableTest, PValueTest):
             checks.store(self, null=checked_margin("null", self.null, self.scale))
         if not self.margin.is_equality and self.method not in _LIMITS_WITH_MARGIN:
             allowed = (
-                f"{SCALES[self.scale][1]}, unless method is 'chi2' (Farrington and Manning's score"
-                " test) or 'barnard' (Chan's unconditional test)"
+                "'chi2' (Farrington and Manning's score test) or 'barnard' (Chan's unconditional"
+                f" test) with null={self.null}"
             )
-            raise ValueError(checks.complaint("null", self.null, allowed))
+            raise ValueError(checks.complaint("method", self.method, allowed))
         self._check_ratio()
 
     @property

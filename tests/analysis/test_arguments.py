@@ -103,6 +103,9 @@ BAD = {
     "stop_on.*large p-value": lambda: er.rates(
         TEST, er.Looks([5, 9], stop_on={Decision.ACCEPT}), 0.5
     ),
+    "ns.*at each look": lambda: er.Looks(5),
+    "decision.*CIRope": lambda: er.sample_size(er.PValue(), 0.5, decision="accept"),
+    "pass decision='accept'": lambda: er.sample_size(er.CIRope((0.4, 0.6)), 0.5),
     "stop_on.*'undecided'": lambda: er.Looks([5, 9], stop_on={"undecided"}),
     "power.*80": lambda: er.sample_size(TEST, 0.7, power=80),
     "decision.*UNDECIDED": lambda: er.sample_size(TEST, 0.7, decision=Decision.UNDECIDED),

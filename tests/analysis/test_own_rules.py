@@ -229,3 +229,25 @@ def test_a_sequential_curve_is_complete_where_a_look_rejects_everything():
     wanted = {round(er.size(test.retuned(alpha * 1.001), looks), 12) for alpha in alphas}
     curve = er.roc(test, looks, 0.7)
     assert (set(curve.fpr.round(12)), curve.resolution) == (wanted | {0}, 0)
+
+
+def test_powers_and_products_of_counts_do_not_wrap_round():
+    e_value = er.Statistic(lambda y, n: 2**n * 0.7**y * 0.3 ** (n - y), 20, vectorized=True)
+    least = next(y for y in range(101) if 14**y * 6 ** (100 - y) > 20 * 10**100)
+    assert er.rates(e_value, 100, 0.7).reject == pytest.approx(stats.binom.sf(least - 1, 100, 0.7))
+
+    def pearson(y, n):
+        total = y[0] + y[1]
+        return 2 * n * (y[0] * n - y[1] * n) ** 2 / (n * n * total * (2 * n - total))
+
+    own = twoarm.Statistic(pearson, stats.chi2.isf(0.05, 1), vectorized=True)
+    expected = er.rates(twoarm.PValue(method="chi2"), 100_000, (0.305, 0.3)).reject
+    assert er.rates(own, 100_000, (0.305, 0.3)).reject == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_rule_that_needs_integers_gets_them():
+    rejects = np.arange(21) > 14
+    by_index = er.CustomTest(lambda y, n: rejects[y], vectorized=True)
+    by_sign = er.CustomTest(lambda y, n: np.sign(y - 14), vectorized=True)
+    for test in (by_index, by_sign):
+        assert er.rates(test, 20, 0.5).reject == pytest.approx(stats.binom.sf(14, 20, 0.5))
