@@ -181,7 +181,7 @@ def detectable_effect(
     if rates[0] >= target:
         raise ValueError(
             f"power={power} needs no effect: {study} already rejects with probability "
-            f"{rates[0]:.4g} in the null, at {axis.name} = {show(start)}"
+            f"{rates[0]:.4g} at {axis.name} = {show(start)}, the nearest value to the null"
         )
     raise ValueError(
         f"power={power} cannot be reached by {study} at any {axis.name} from {show(start)} "

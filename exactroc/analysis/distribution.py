@@ -209,7 +209,7 @@ def distribution(
     elif of == "estimate":
         name, quantity = of, quantities.estimate_quantity(sized)
     else:
-        name, quantity = "final n", Quantity(lambda _, n: n, bounded=True)
+        name, quantity = "final n", quantities.FINAL_N
     if name == "final n":
         law: Law = DiscreteLaw(_LooksEndedAt(sized, plan, truth), quantity, decision)
     else:

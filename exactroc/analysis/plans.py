@@ -65,6 +65,8 @@ def plan_for(test: Test, n: Any, *, single: bool = False) -> Plan:
         return np.array(checks.integer("n", n)) if single else fixed_sizes(test, n)
     if (own := test.own_looks) and n.ns != own.ns[: len(n)]:
         raise ValueError(checks.complaint("n", n, f"the design's own .looks, {own}"))
+    if own and own.stop_on is not None and n.stop_on is None:
+        n = Looks(n, stop_on=own.stop_on)
     if n.stop_on:
         test.decision_rule.interim(n.stop_on)  # refuses to stop on a mere failure to reject
     return np.array(n.ns[0]) if len(n) == 1 else n

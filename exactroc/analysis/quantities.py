@@ -82,7 +82,20 @@ def evidence_quantity(test: Test, ns: tuple[int, ...]) -> Quantity:
     return Quantity(keys, evidence.bounded, True, _ROUNDING, relative_cost=cost)
 
 
+def _final_n(outcome: Any, n: Any) -> Any:
+    return n
+
+
+FINAL_N = Quantity(_final_n, bounded=True)
+
+
 def estimate_quantity(test: Test) -> Quantity:
+    if getattr(test.model, "scale", None) == "ratio":
+        allowed = (
+            "a function of ((y1, y2), n) for a test of a ratio, since the observed ratio has no"
+            " value at y2 = 0; for the difference, too, write it out"
+        )
+        raise ValueError(checks.complaint("of", "estimate", allowed))
     return Quantity(test.model.estimate_of, bounded=test.model.discrete)
 
 

@@ -31,6 +31,8 @@ from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
 from exactroc.core.remembered import remembering
 from exactroc.families.base import Tunable
 
+_WIDEST_HALVED = 2 * math.asinh(1000)  # every built-in strength lies within ±1,000
+
 
 class _Point(NamedTuple):
     fpr: float
@@ -39,8 +41,10 @@ class _Point(NamedTuple):
 
 
 def _between(low: float, high: float, own: float) -> float:
-    """A strength that halves a gap. An open gap is entered from the test's own threshold."""
+    """A strength that halves a gap. A user's statistic, of unknown scale, starts at its own."""
     low, high, own = map(math.asinh, (low, high, own))
+    if high - low <= _WIDEST_HALVED:
+        return math.sinh((low + high) / 2)
     nearest = min(max(own, low), high)
     reach = 2 + abs(nearest - own)
     return math.sinh((max(low, nearest - reach) + min(high, nearest + reach)) / 2)

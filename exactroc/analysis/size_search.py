@@ -148,13 +148,13 @@ class _Search:
     def _deepen_troughs(self) -> None:
         """Where the rate dips and recovers, its low point may lie between two doublings."""
         curve = self.curve
-        passed = np.array([n for n in self.doublings if curve.last_failure < n <= curve.ns[-1]])
-        rates = curve.over(passed)
+        ns = np.array([n for n in self.doublings if curve.last_failure < n <= curve.ns[-1]])
+        rates = curve.over(ns)
         inner, before = rates[1:-1], np.maximum.accumulate(rates)[:-2]
         for i in np.flatnonzero(
             (inner <= rates[:-2]) & (inner < rates[2:]) & (inner < before - _FALL)
         ):
-            curve.evaluate(np.geomspace(passed[i], passed[i + 2], 17).round())
+            curve.evaluate(np.geomspace(ns[i], ns[i + 2], 17).round())
 
     def _reaches_before(self, refused: int) -> bool:
         """Whether the target is met somewhere short of an n that was too large to evaluate."""
@@ -211,7 +211,11 @@ class _Search:
             side = "outside" if curve.decision == Decision.ACCEPT else "inside"
             share = "lies" if curve.limit < 1e-12 else f"has {1 - curve.limit:.2%} of its mass"
             reason = f"theta {share} {side} the null, where more data do not make a test {verb}"
-            if side == "inside" and Decision.ACCEPT in curve.test.may_stop_on:
+            if (
+                side == "inside"
+                and curve.limit < 1e-12
+                and Decision.ACCEPT in curve.test.may_stop_on
+            ):
                 reason += " (to show that there is no effect, pass decision='accept')"
         raise ValueError(
             f"power={curve.power} cannot be reached and held by {curve.test} at "

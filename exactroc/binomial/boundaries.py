@@ -102,6 +102,14 @@ class Boundaries(SequentialDesign, CountTest):
     def null_range(self) -> tuple[Number, Number] | None:
         return None if self.null is None else (self.null, self.null)
 
+    @property
+    def alternative(self) -> str:
+        """The side on which it can reject."""
+        low, high = (
+            any(k is not None for k in each or ()) for each in (self.reject_lower, self.upper)
+        )
+        return "two-sided" if low == high else "greater" if high else "less"
+
     def _build_rule(self) -> StoppingCounts:
         ns = np.array(self.looks.ns)
 

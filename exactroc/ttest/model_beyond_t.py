@@ -174,6 +174,12 @@ class WelchModel(ModelOfEstimates, UnequalVariancesModel):
         """Each group needs two observations, to have a variance."""
         return max(2, math.floor(1 / self.ratio) + 1), super().n_range[1]
 
+    def checked(self, n: Any) -> Ints:
+        if (too_small := self.second_group(sizes := checks.integers("n", n)) < 2).any():
+            allowed = "large enough for two observations in each group"
+            raise ValueError(checks.complaint("n", int(sizes[too_small].flat[0]), allowed))
+        return super().checked(n)
+
     def estimate(self, groups: Sequence[GroupSummary]) -> Estimates:
         return welch_estimate(groups)
 

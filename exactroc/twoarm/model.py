@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.core import checks
+from exactroc.core import checks, limits
 from exactroc.core.decision import Decision
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
@@ -141,8 +141,13 @@ class TwoArms(Model[TrueParameter]):
     def affordable_passes(self, rule: Rule, looks: Looks) -> int:
         # In the cost of finding the edges of Fisher's test on one diagonal.
         diagonals = sum(looks) * float(1 + self.ratio)
-        finding_edges = limits_of(rule).relative_cost * (500 * len(looks) + diagonals)
-        return max(int(600_000 / (finding_edges + 200 * len(looks) + 0.3 * diagonals)), 12)
+        if limits_of(rule) not in (limits.ENUMERATED_IN_ARRAYS, limits.ENUMERATED_ONE_BY_ONE):
+            relative = limits_of(rule).relative_cost
+            regions = 500 * len(looks) * min(relative, relative**0.5) + relative * diagonals
+        else:
+            tables = sum(n * n for n in looks) * float(self.ratio)
+            regions = 100 * len(looks) + tables * (3 if rule.one_at_a_time else 0.015)
+        return max(int(600_000 / (regions + 200 * len(looks) + 0.3 * diagonals)), 12)
 
     def bind(self, rule: Rule, n: Ints) -> Regions[TrueParameter]:
         return fixed_regions(rule, self.ratio, n)

@@ -23,7 +23,11 @@ def test_a_dip_long_after_a_strong_start(test, theta):
 def test_a_small_max_n_does_not_hide_that_a_rate_falls_away():
     with pytest.raises(ValueError, match="outside the null"):
         er.sample_size(
-            er.PValue(0.02, null=0.75), 0.7, power=0.2, decision=Decision.ACCEPT, max_n=60
+            er.PValue(0.02, null=0.75, accept_above=0.02),
+            0.7,
+            power=0.2,
+            decision="accept",
+            max_n=60,
         )
 
 

@@ -112,7 +112,7 @@ def test_a_design_with_its_own_looks_and_no_null():
         ("baseline.*got 20", twoarm.PValue(), 30, {"baseline": 20}),
         ("baseline must be left out", er.PValue(), 30, {"baseline": 0.2}),
         ("power.*got 80", er.PValue(), 30, {"power": 80}),
-        ("n must be a single", er.PValue(), [30, 40], {}),
+        ("n must be one", er.PValue(), [30, 40], {}),
     ],
 )
 def test_refusals(message, test, n, options):

@@ -251,3 +251,24 @@ def test_a_rule_that_needs_integers_gets_them():
     by_sign = er.CustomTest(lambda y, n: np.sign(y - 14), vectorized=True)
     for test in (by_index, by_sign):
         assert er.rates(test, 20, 0.5).reject == pytest.approx(stats.binom.sf(14, 20, 0.5))
+
+
+def test_a_design_keeps_its_own_stop_on():
+    looks = Looks([10, 20], stop_on={Decision.REJECT})
+    design = er.ByLook(looks, [er.BayesFactor(2)] * 2)
+    stops_first = 2 * stats.binom.cdf(2, 10, 0.5)
+    assert er.rates(design, Looks([10, 20]), 0.5).expected_n == pytest.approx(20 - 10 * stops_first)
+
+
+def test_a_short_schedule_gets_every_point_of_a_scalar_statistics_curve():
+    test = twoarm.Statistic(lambda y, n: (y[0] - y[1]) / math.sqrt(n), 0.3)
+    curve = er.roc(test, looks := Looks([3, 6, 9]), (0.6, 0.35))
+    thresholds = np.linspace(-2, 3.1, 250)
+    rates = er.sweep([test.replace(threshold=t) for t in thresholds], looks, [(0.6, 0.35)])
+    assert curve.resolution == 0
+    assert np.abs(rates["reject"][:, None] - curve.tpr).min(axis=1).max() < 1e-12
+
+
+def test_a_one_sided_design_errs_by_accepting_only_on_its_own_side():
+    simon = er.Boundaries([10, 29], [1, 5], [None, 6], null=0.1)
+    assert er.size(simon, simon.looks, decision="accept") == pytest.approx(1 - 0.0470863, abs=1e-7)
