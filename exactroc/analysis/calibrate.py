@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from exactroc.analysis.bracket import SAME_STRENGTH, Bracket, Trial, headroom_of
-from exactroc.analysis.continuous_threshold import UNSPENT, interpolated, near_root
+from exactroc.analysis.continuous_threshold import SHORTENING, UNSPENT, interpolated, near_root
 from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import (
     NEAR_TIE,
@@ -78,7 +78,7 @@ class _Calibration:
         headroom, worst = self._size(regions, self.too_high)  # first, since it may refuse
         if headroom < 0:
             self.too_high = worst.too_high
-        if self.decision == Decision.ACCEPT:
+        if self.decision == Decision.ACCEPT or regions.ranges_are_costly:
             return Trial(ThresholdRange(cut, cut), headroom, regions, worst.thetas)
         lower, upper = regions.threshold_ranges(self.test.statistic)
         return Trial(lower & upper, headroom, regions, worst.thetas)
@@ -133,6 +133,9 @@ class _Calibration:
             return self.test.retuned(self.test.threshold_within(cuts))
         if on_counts and self.decision == Decision.ACCEPT:
             return self._shortest_with_same_acceptances(cuts.kept)
+        if on_counts and bracket.holding.regions.ranges_are_costly:
+            stricter = ThresholdRange(cuts.kept, cuts.kept + SHORTENING * max(abs(cuts.kept), 0.01))
+            return self.test.retuned(self.test.threshold_within(stricter))
         return self._short_and_nearly_spent(cuts.kept)
 
 
@@ -147,8 +150,10 @@ def calibrate(
 ) -> TestT:
     """The test with the largest rejection region whose `size` is at most `fpr`.
 
-    Its threshold is the shortest decimal that gives that region; for a t-test, a decimal of about
-    seven digits. Under `Looks` the accept boundary is held where `test` has it, since the false
+    Its threshold is the shortest decimal that gives that region; for a t-test, or for your own
+    statistic on large arms, a decimal of about seven digits.
+
+    Under `Looks` the accept boundary is held where `test` has it, since the false
     positive rate is not monotone in a threshold that moves both boundaries.
 
     Parameters

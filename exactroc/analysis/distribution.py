@@ -27,7 +27,8 @@ from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Test, TrueParameter
+from exactroc.core.probabilities import TrueParameter
+from exactroc.core.protocols import Test
 from exactroc.core.table import show
 from exactroc.engine.law import DiscreteLaw, Ending, Endings
 from exactroc.numerics.arrays import Floats, Values, exp, log, unwrap

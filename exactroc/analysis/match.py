@@ -22,7 +22,8 @@ from exactroc.analysis.plans import (
 from exactroc.core import checks
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
-from exactroc.core.protocols import OutcomeSet, Test, ThresholdRange
+from exactroc.core.protocols import Test, ThresholdRange
+from exactroc.core.split import OutcomeSet
 from exactroc.families.base import Tunable
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from exactroc.analysis.plans import Plan, bind, look_sizes
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import Observed, RegionProbabilities, Test, TrueParameter
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.protocols import Observed, Test
 from exactroc.engine.looks import rules_by_look
 from exactroc.engine.observed import PastLook, can_be_reached
 from exactroc.numerics.arrays import Floats

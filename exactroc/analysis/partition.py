@@ -21,7 +21,8 @@ from exactroc.core.decision import REJECTION, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import OutcomeSet, Regions, Split, Test
+from exactroc.core.protocols import Regions, Test
+from exactroc.core.split import OutcomeSet, Split
 from exactroc.core.table import Table
 from exactroc.families.base import Tunable
 from exactroc.plot.regions import draw

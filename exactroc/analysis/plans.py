@@ -11,14 +11,8 @@ from numpy.typing import NDArray
 from exactroc.core import checks
 from exactroc.core.decision import REGIONS_OF, Decision
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import (
-    Model,
-    RegionProbabilities,
-    Regions,
-    SampleSizeLimits,
-    Test,
-    TrueParameter,
-)
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.protocols import Model, Regions, SampleSizeLimits, Test
 from exactroc.families.base import Tunable
 from exactroc.numerics.arrays import Ints, unwrap
 

@@ -21,7 +21,8 @@ from exactroc.analysis.plans import (
 )
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import RegionProbabilities, Test, TrueParameter
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction
 

@@ -28,7 +28,8 @@ from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import RegionProbabilities, Test, TrueParameter
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.protocols import Test
 from exactroc.core.table import Table, column, show
 from exactroc.numerics.arrays import Values, unwrap
 from exactroc.plot import charts

@@ -26,8 +26,9 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
+from exactroc.core.probabilities import TrueParameter
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import Curve, Test, ThresholdRange, TrueParameter
+from exactroc.core.protocols import Curve, Test, ThresholdRange
 from exactroc.core.remembered import remembering
 from exactroc.families.base import Tunable
 
@@ -77,9 +78,12 @@ def _sequential_curve(
         ends = max(liberal.span.rejected, least), min(strict.span.kept, most)
         middle = _between(*ends, own=held.cut)
         regions = bind(held.retuned(held.threshold_at(middle)), looks)
-        lower, upper = regions.threshold_ranges(held.statistic)  # first: it finds every edge
+        span = ThresholdRange(middle, middle)
+        if not regions.ranges_are_costly:  # first, since it finds the edges that the rates need
+            lower, upper = regions.threshold_ranges(held.statistic)
+            span = lower & upper
         fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
-        points.append(point := _Point(float(fpr), float(tpr), lower & upper))
+        points.append(point := _Point(float(fpr), float(tpr), span))
         note_gap(strict, point)
         note_gap(point, liberal)
 
@@ -124,8 +128,9 @@ def roc(test: Test, n: Any, theta: Any, *, null: Any = None) -> Roc:
     last = look_sizes(plan)[..., -1]
     under_null = default_null_truth(sized, null, truth, last)
     if under_null is None or under_null.shape:
-        allowed = "one value or a prior (this test has no default)" if null is None else "one value"
-        raise ValueError(checks.complaint("null", null, allowed))
+        if null is None:
+            raise ValueError(f"null must be given, as one value or a prior: {test} has no default")
+        raise ValueError(checks.complaint("null", null, "one value"))
     if isinstance(plan, Looks):
         curve = _sequential_curve(sized, plan, truth, under_null)
     else:

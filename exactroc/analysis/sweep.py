@@ -28,7 +28,8 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import HasProbabilities, Stack, Test, TrueParameter
+from exactroc.core.probabilities import HasProbabilities, Stack, TrueParameter
+from exactroc.core.protocols import Test
 from exactroc.core.table import column
 from exactroc.numerics.arrays import log
 

@@ -21,15 +21,8 @@ from exactroc.core.decision import Decision
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.marginal import Marginal
-from exactroc.core.protocols import (
-    Curve,
-    HasProbabilities,
-    Model,
-    Observed,
-    RegionProbabilities,
-    Regions,
-    SampleSizeLimits,
-)
+from exactroc.core.probabilities import HasProbabilities, RegionProbabilities
+from exactroc.core.protocols import Curve, Model, Observed, Regions, SampleSizeLimits
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range

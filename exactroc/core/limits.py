@@ -37,7 +37,9 @@ MAX_NORMAL_DRAWS = 2 * 10**9
 
 # Two arms
 MAX_TABLES_ONE_BY_ONE = 2 * 10**6  # that a user's function is asked about, over all looks
-MAX_TABLES_VECTORIZED = 3 * 10**8
+MAX_TABLES_VECTORIZED = 5 * 10**8
+MAX_RANKED = 2 * 10**7  # beyond these, a search treats the thresholds of a function as continuous
+MAX_RANKED_ONE_BY_ONE = 200_000
 MAX_TABLE_LOOKS = 2000
 MAX_TILES = 12_000  # at one look, where they take a gigabyte
 MAX_TILE_PRODUCTS = 10**6  # over all looks

@@ -15,25 +15,31 @@ from __future__ import annotations
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
-from exactroc.core.decision import REJECTION, Decision, Region
+from exactroc.core.decision import Decision
 from exactroc.core.display import call_repr
 from exactroc.core.immutable import Immutable
-from exactroc.core.isolation import Isolated
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.pictures import Picture
 from exactroc.core.priors import Prior
+from exactroc.core.probabilities import (
+    HasProbabilities,
+    RegionProbabilities,
+    Stack,
+    TruthT,
+)
 from exactroc.core.rule import FunctionRule, Rule
+from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
 from exactroc.core.user_function import UserFunction
 from exactroc.numerics.arrays import Floats, Ints, Values, log
@@ -129,120 +135,6 @@ class Test(Immutable, ABC):
         return f"{module}.{call_repr(self)}" if module else call_repr(self)
 
 
-class TrueParameter(ABC):
-    """A checked `theta`: an array of parameter values, or one design prior."""
-
-    @property
-    @abstractmethod
-    def shape(self) -> tuple[int, ...]:
-        """What `n` broadcasts against; () for one value or a prior."""
-
-    @abstractmethod
-    def items(self) -> list[Any]:
-        """Each single theta as a user would pass it, in C order."""
-
-
-class SingleTruth(TrueParameter):
-    """A truth that is no array: a design prior, or a pair of them."""
-
-    prior: Any
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return ()
-
-    def items(self) -> list[Any]:
-        return [self.prior]
-
-
-TruthT = TypeVar("TruthT", bound=TrueParameter)
-
-
-class RegionProbabilities(ABC):
-    """The probability of ending in each region, under one truth."""
-
-    # The engine's estimate of its absolute error, where it rests on quadrature or truncation.
-    error: float = 0.0
-
-    @abstractmethod
-    def of(self, region: Region) -> NDArray[Any]:
-        """P(the study ends at each look, in this region). The look axis is last."""
-
-    def log_reject(self) -> Floats:
-        """log P(reject), without the look axis. Override it to go on below underflow."""
-        return np.asarray(log(sum(self.of(region).sum(axis=-1) for region in REJECTION)))
-
-
-@dataclass(frozen=True)
-class TabulatedProbabilities(RegionProbabilities):
-    """A `RegionProbabilities` that was worked out for all regions at once."""
-
-    by_region: Mapping[Region, NDArray[Any]]
-    error: float = 0.0
-
-    def of(self, region: Region) -> NDArray[Any]:
-        return self.by_region[region]
-
-
-class OutcomeSet(Isolated, ABC):
-    """A lazy set of outcomes. Finite ones also have a length, and iterate."""
-
-    @abstractmethod
-    def __contains__(self, outcome: object) -> bool: ...
-
-    @abstractmethod
-    def __repr__(self) -> str:
-        """A few words, such as '0..5, 15..20' or 'none'."""
-
-    @property
-    @abstractmethod
-    def extent(self) -> float:
-        """How much it holds: a count, or any measure that is 0 only for the empty set."""
-
-    def __bool__(self) -> bool:
-        return self.extent > 0
-
-
-class OutcomeLine(NamedTuple):
-    """Outcomes in rising order, as the least and greatest of each run that has one decision."""
-
-    name: str
-    runs: list[tuple[float, float, Decision]]
-
-
-class Split(ABC):
-    """The regions at one look. Outcomes that do not stop the study there are undecided."""
-
-    @abstractmethod
-    def outcomes(self, *regions: Region) -> OutcomeSet:
-        """The union of these regions."""
-
-    @abstractmethod
-    def edges(self) -> dict[str, Any]:
-        """`lower_max`, `accept_min`, `accept_max` and `upper_min`; None for an empty region."""
-
-    @abstractmethod
-    def line(self, theta: Any) -> OutcomeLine:
-        """The counts or the t; on two arms, the tables with the total that a pair theta expects."""
-
-    @abstractmethod
-    def disagreement(self, other: Any) -> OutcomeSet:
-        """The outcomes that just one of two splits of the same sample space rejects."""
-
-    @abstractmethod
-    def picture(self, null: Number | None) -> Picture:
-        """The regions, beside the distribution of the outcome at `null` where that can be drawn."""
-
-    def decisions(self) -> NDArray[Any]:
-        raise TypeError(
-            "only counts have a decision for each outcome: use the regions, or check_simulation"
-        )
-
-    def every_outcome(self) -> dict[str, Ints]:
-        """A column for y, or for each of y1 and y2, in the order of `decisions`."""
-        raise TypeError("only counts have a row for each outcome; use the regions")
-
-
 class ThresholdRange(NamedTuple):
     """The strengths on both sides of a rejection region's edge: any cut between them draws it.
 
@@ -254,14 +146,6 @@ class ThresholdRange(NamedTuple):
 
     def __and__(self, other: ThresholdRange) -> ThresholdRange:
         return ThresholdRange(max(self.kept, other.kept), min(self.rejected, other.rejected))
-
-
-class HasProbabilities(ABC, Generic[TruthT]):
-    """Regions, or a stack of them, whose probabilities can be found."""
-
-    @abstractmethod
-    def under(self, truth: TruthT) -> RegionProbabilities:
-        """The mass, whose shape is the plan's broadcast against the truth's, plus the look axis."""
 
 
 class Regions(HasProbabilities[TruthT]):
@@ -277,6 +161,11 @@ class Regions(HasProbabilities[TruthT]):
 
     def check_has_split(self) -> None:
         """Refuse at once if the regions are not sets of outcomes that a user can name."""
+
+    @property
+    def ranges_are_costly(self) -> bool:
+        """Whether a search over thresholds should do without `threshold_ranges`."""
+        return False
 
     @abstractmethod
     def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
@@ -493,26 +382,3 @@ class Model(ABC, Generic[TruthT]):
         self, theta: Any, ns: Sequence[int], reps: int, rng: np.random.Generator
     ) -> Iterator[NDArray[Any]]:
         """The outcomes at each look of `reps` studies, under one of `truth.items`."""
-
-
-@dataclass(frozen=True)
-class Stack(HasProbabilities[TruthT]):
-    """Several regions of one shape, along a new first axis."""
-
-    parts: Sequence[HasProbabilities[TruthT]]
-
-    def under(self, truth: TruthT) -> RegionProbabilities:
-        masses = [part.under(truth) for part in self.parts]
-        return _StackedMass(masses, max(mass.error for mass in masses))
-
-
-@dataclass(frozen=True)
-class _StackedMass(RegionProbabilities):
-    masses: Sequence[RegionProbabilities]
-    error: float = 0.0
-
-    def of(self, region: Region) -> NDArray[Any]:
-        return np.stack([mass.of(region) for mass in self.masses])
-
-    def log_reject(self) -> Floats:
-        return np.stack([mass.log_reject() for mass in self.masses])

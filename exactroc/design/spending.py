@@ -11,8 +11,8 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
+from exactroc.core.probabilities import SingleTruth
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import SingleTruth
 from exactroc.core.remembered import remembering
 from exactroc.core.statistic import BOTH, SIDES, UPPER
 from exactroc.design.shapes import budgets, checked_shape

@@ -12,7 +12,9 @@ import numpy as np
 from exactroc.core.decision import REGIONS_OF, Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import OutcomeLine, Regions, Test, TrueParameter
+from exactroc.core.probabilities import TrueParameter
+from exactroc.core.protocols import Regions, Test
+from exactroc.core.split import OutcomeLine
 from exactroc.core.table import Table, show
 from exactroc.engine.spending import LEAST_LEVEL
 from exactroc.families.pvalue import PValueTest

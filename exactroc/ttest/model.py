@@ -12,14 +12,8 @@ from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import (
-    Curve,
-    Model,
-    Observed,
-    RegionProbabilities,
-    Regions,
-    SampleSizeLimits,
-)
+from exactroc.core.probabilities import RegionProbabilities
+from exactroc.core.protocols import Curve, Model, Observed, Regions, SampleSizeLimits
 from exactroc.core.rule import Rule, RuleByN
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range

@@ -16,16 +16,8 @@ from exactroc.core.law import Law, Quantity
 from exactroc.core.looks import Looks
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import (
-    Curve,
-    Model,
-    Observed,
-    RegionProbabilities,
-    Regions,
-    SampleSizeLimits,
-    TrueParameter,
-    WorstCase,
-)
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.protocols import Curve, Model, Observed, Regions, SampleSizeLimits, WorstCase
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.errors import Range, ranges_of_error

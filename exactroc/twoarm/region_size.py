@@ -22,6 +22,7 @@ from exactroc.numerics.precise import Precise
 from exactroc.twoarm.engine.lattice import Arms, integers
 from exactroc.twoarm.engine.margin import Margin
 
+_FEW_IN_A_GROUP = 8
 _TABLES_AT_ONCE = 1024
 
 
@@ -110,9 +111,18 @@ class AlongMargin(RegionSize):
         (first, second), rows = self._log_pmfs, np.tile(terms, (len(counts), 1))
         for start in range(0, y1.size, _TABLES_AT_ONCE):
             some = slice(start, start + _TABLES_AT_ONCE)
-            sums = np.logaddexp.accumulate(np.vstack([terms, first[y1[some]] + second[y2[some]]]))
             here = (counts > start) & (counts <= some.stop)
-            rows[here], terms = sums[counts[here] - start], sums[-1]
+            ends, place = np.unique(counts[here] - start, return_inverse=True)
+            logs = first[y1[some]] + second[y2[some]]
+            # Running sums of logs are slow, so first add up the tables between the sums wanted.
+            groups = np.split(logs, ends[ends < len(logs)])
+            if len(groups) * _FEW_IN_A_GROUP < len(logs):
+                logs, ends = (
+                    np.array([log_sum(each, 0) for each in groups]),
+                    np.arange(ends.size) + 1,
+                )
+            sums = np.logaddexp.accumulate(np.vstack([terms, logs]))
+            rows[here], terms = sums[ends[place]], sums[-1]
         return rows
 
     def log_sizes(self, rows: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from exactroc.core import checks
+from exactroc.core.progress import tracked
 from exactroc.core.statistic import Evaluated
 from exactroc.engine.thresholds import ThresholdRule, in_both_tails
 from exactroc.numerics import precise
@@ -160,7 +161,7 @@ class _Band:
         order = np.argsort(joins, kind="stable")
         joins, latest = joins[order], self.log_base
         step = max(_COEFFICIENTS_AT_ONCE // latest.size, 1)
-        for start in range(0, ranks.size, step):
+        for start in tracked(range(0, ranks.size, step), "Finding the p-values"):
             stop = min(start + step, ranks.size)
             bounds = np.searchsorted(joins, np.arange(start, stop + 1))
             some, counts = order[bounds[0] : bounds[-1]], bounds[1:] - bounds[0]
@@ -188,7 +189,8 @@ def _critical_bound(statistic: Unconditional, alpha: Fraction) -> Bound | None:
 
     # The statistic's own p-value is near the true one, so step out from its region at alpha.
     regions: dict[bool, tuple[Bound, Ints, Floats]] = {}
-    odds, stride = 1 / alpha - 1, Fraction(3, 2)
+    # Along a margin each table between the two regions costs far more, so the steps start shorter.
+    odds, stride = 1 / alpha - 1, Fraction(15 if statistic.margin.is_equality else 11, 10)
     bound: Bound = 1 + odds
     while len(regions) < 2:
         edges = statistic.edges_at(bound)

@@ -104,7 +104,7 @@ def test_a_design_with_its_own_looks_and_no_null():
         ("the most is 0, ", er.PValue(), 5, {}),
         ("at any theta1 from 0.9 to 1: the most is", twoarm.PValue(), 30, {"baseline": 0.9}),
         ("at any d from 0 to", ttest.BayesFactor(10, prior=er.Normal(0, 0.1)), 3, {}),
-        ("needs no effect.*0.05 in the null", ttest.PValue(), 30, {"power": 0.04}),
+        ("needs no effect.*0.05 at d = 0, the nearest", ttest.PValue(), 30, {"power": 0.04}),
         ("direction.*try 'less'", ttest.PValue(alternative="less"), 30, {}),
         ("direction.*try 'greater'", er.BayesFactor(null=(0, 0.2)), 30, {"direction": "less"}),
         ("direction.*'two-sided'", er.PValue(), 30, {"direction": "two-sided"}),

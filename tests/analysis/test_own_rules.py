@@ -9,6 +9,7 @@ from scipy import special, stats
 
 import exactroc as er
 from exactroc import Decision, Looks, ttest, twoarm
+from exactroc.core import limits
 
 
 def test_false_means_not_rejected_yet():
@@ -272,3 +273,16 @@ def test_a_short_schedule_gets_every_point_of_a_scalar_statistics_curve():
 def test_a_one_sided_design_errs_by_accepting_only_on_its_own_side():
     simon = er.Boundaries([10, 29], [1, 5], [None, 6], null=0.1)
     assert er.size(simon, simon.looks, decision="accept") == pytest.approx(1 - 0.0470863, abs=1e-7)
+
+
+@pytest.mark.parametrize("n", [60, Looks([20, 40, 60])])
+def test_thresholds_are_searched_alike_without_ranking_every_table(n, monkeypatch):
+    test = twoarm.Statistic(msprt, 2, vectorized=True)
+    size, curve = er.size(er.calibrate(test, n, fpr=0.05), n), er.roc(test, n, (0.4, 0.2))
+    monkeypatch.setattr(limits, "MAX_RANKED", 0)
+    assert er.size(er.calibrate(test, n, fpr=0.05), n) == size
+    coarse = er.roc(test, n, (0.4, 0.2))
+    assert abs(coarse.auc - curve.auc) <= 1e-3
+    i = len(coarse.fpr) // 2
+    below = test.replace(threshold=float(coarse.thresholds[i]) * (1 - 1e-12))
+    assert er.rates(below, n, (0.4, 0.2)).reject == pytest.approx(coarse.tpr[i], abs=1e-12)

@@ -322,7 +322,7 @@ def test_student_needs_only_t_whatever_the_true_variances():
         (lambda: TOST.replace(scale="difference"), "scale must be"),
         (lambda: TOST.replace(rope=(-math.inf, math.inf)), "rope must be"),
         (lambda: er.rates(WELCH, 1, 0), "n must be a whole number from 2 "),
-        (lambda: er.rates(WELCH.replace(ratio=0.25), 4, 0), "n must be a whole number from 5 "),
+        (lambda: er.rates(WELCH.replace(ratio=0.25), 4, 0), "two observations in each group"),
         (lambda: ttest.from_samples(WELCH, X, [1.0]), "y must be two or more"),
         (lambda: ttest.from_samples(WELCH, X, X + 1, paired=True), "groups=1"),
     ],

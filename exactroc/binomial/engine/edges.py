@@ -18,7 +18,8 @@ from exactroc.binomial.engine.truth import CountTruth
 from exactroc.core import checks
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.looks import Looks
-from exactroc.core.protocols import RegionProbabilities, ThresholdRange
+from exactroc.core.probabilities import RegionProbabilities
+from exactroc.core.protocols import ThresholdRange
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import LOWER, TestStatistic
 from exactroc.engine import zones

@@ -12,8 +12,8 @@ from exactroc.binomial.engine.split import Run, zones_of_runs
 from exactroc.binomial.engine.truth import CountTruth, PointTruth
 from exactroc.core import checks, limits
 from exactroc.core.decision import Decision, Region
+from exactroc.core.probabilities import RegionProbabilities
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import RegionProbabilities
 from exactroc.core.rule import Rule
 from exactroc.engine import zones
 from exactroc.engine.enumeration import sum_by_zone, zone_of_each

@@ -14,13 +14,9 @@ from exactroc.binomial.engine.split import CountSplit, Run, zones_of_runs
 from exactroc.binomial.engine.statistic import TwoTails
 from exactroc.binomial.engine.truth import CountTruth
 from exactroc.core.decision import REJECTION, Region
-from exactroc.core.protocols import (
-    RegionProbabilities,
-    Regions,
-    Split,
-    TabulatedProbabilities,
-    ThresholdRange,
-)
+from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities
+from exactroc.core.protocols import Regions, ThresholdRange
+from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.enumeration import threshold_range
 from exactroc.numerics.arrays import Bools, Floats, Ints

@@ -21,8 +21,10 @@ from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Decision, Region
 from exactroc.core.looks import Looks
 from exactroc.core.pictures import StoppingBands
-from exactroc.core.protocols import RegionProbabilities, Regions, Split, ThresholdRange
+from exactroc.core.probabilities import RegionProbabilities
+from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.core.rule import Rule
+from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.looks import Survivors, ending_regions, follow, rules_by_look
 from exactroc.numerics.arrays import Floats, Ints, log, log_sum

@@ -13,7 +13,7 @@ from exactroc.binomial.engine.regions import FixedRegions
 from exactroc.binomial.engine.sequential import SequentialRegions
 from exactroc.binomial.engine.truth import PointTruth, checked_truth
 from exactroc.core.decision import REGIONS_OF, Decision
-from exactroc.core.protocols import RegionProbabilities
+from exactroc.core.probabilities import RegionProbabilities
 from exactroc.engine.errors import Range, ranges_of_error
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.beta import log_binomial_pmf

@@ -15,7 +15,7 @@ from exactroc.binomial.engine.truth import checked_truth
 from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecidedDistribution
-from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
+from exactroc.core.split import OutcomeLine, OutcomeSet, Split
 from exactroc.engine import zones
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number

@@ -17,7 +17,7 @@ from exactroc.binomial.engine.probability import between, log_between_under_prio
 from exactroc.core import checks, limits
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import SingleTruth, TrueParameter
+from exactroc.core.probabilities import SingleTruth, TrueParameter
 from exactroc.numerics.arrays import Bools, Floats, Ints, Values, in_chunks, log_sum
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion, as_decimal_fraction

@@ -8,8 +8,10 @@ import numpy as np
 
 from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
+from exactroc.core.probabilities import RegionProbabilities
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import RegionProbabilities, Regions, Split, ThresholdRange
+from exactroc.core.protocols import Regions, ThresholdRange
+from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Floats, Ints

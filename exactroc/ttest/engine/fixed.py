@@ -11,7 +11,7 @@ import numpy as np
 
 from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
-from exactroc.core.protocols import RegionProbabilities
+from exactroc.core.probabilities import RegionProbabilities
 from exactroc.core.rule import Rule
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats, Ints

@@ -12,7 +12,7 @@ import numpy as np
 
 from exactroc.core.decision import Region
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import RegionProbabilities, TabulatedProbabilities
+from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities
 from exactroc.numerics.arrays import Floats
 from exactroc.ttest.design import Sizes
 from exactroc.ttest.effects import family

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecidedDistribution
-from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
+from exactroc.core.split import OutcomeLine, OutcomeSet, Split
 from exactroc.numerics import intervals
 from exactroc.numerics.arrays import Floats
 from exactroc.numerics.decimals import Number

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactroc.core.priors import Prior
-from exactroc.core.protocols import SingleTruth, TrueParameter
+from exactroc.core.probabilities import SingleTruth, TrueParameter
 from exactroc.numerics import intervals, noncentral
 from exactroc.numerics.arrays import Floats, Ints, log
 from exactroc.numerics.noncentral import BATCH, Likelihood

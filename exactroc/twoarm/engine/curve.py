@@ -8,7 +8,8 @@ from fractions import Fraction
 import numpy as np
 
 from exactroc.core import checks, limits
-from exactroc.core.protocols import Curve, TrueParameter
+from exactroc.core.probabilities import TrueParameter
+from exactroc.core.protocols import Curve
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine.ranking import rank_floats, running_rate
 from exactroc.numerics.arrays import Floats, Ints

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from exactroc.core import limits
+from exactroc.core.progress import tracked
 from exactroc.core.protocols import ThresholdRange
 from exactroc.core.rule import Rule
 from exactroc.core.statistic import TestStatistic
@@ -71,7 +72,8 @@ class EnumeratedLayout(Layout):
     ) -> Iterator[tuple[Ints, Ints, Ints]]:
         """The tables from `first` up to `stop` on each diagonal: its index, y1 and the zone."""
         check_tables_asked(int((stop - first).sum()), self.rule.one_at_a_time)
-        for block in row_blocks(range(len(totals)), int((stop - first).max())):
+        blocks = list(row_blocks(range(len(totals)), int((stop - first).max())))
+        for block in tracked(blocks, "Evaluating the tables"):
             index, y1 = runs(first[block], stop[block])
             index += block.start
             yield index, y1, self.zones_of(y1, totals[index] - y1)

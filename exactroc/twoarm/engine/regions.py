@@ -15,16 +15,11 @@ from numpy.typing import NDArray
 from exactroc.core import checks, limits
 from exactroc.core.decision import Region
 from exactroc.core.looks import Looks
+from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities, TrueParameter
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import (
-    RegionProbabilities,
-    Regions,
-    Split,
-    TabulatedProbabilities,
-    ThresholdRange,
-    TrueParameter,
-)
+from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.core.rule import Rule, RuleByN
+from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
 from exactroc.engine import zones
 from exactroc.engine.looks import rules_by_look
@@ -97,6 +92,13 @@ class StudyRegions(Regions[TrueParameter]):
         return TableSplit(
             study.layouts[look], [r if stop else Region.UNDECIDED for r, stop in stops]
         )
+
+    @property
+    def ranges_are_costly(self) -> bool:
+        """They need every table, where a rate needs only the probable ones."""
+        (study,) = self.studies
+        asked = study.asked(layout.arms.tables for layout in study.layouts)
+        return asked[True] > limits.MAX_RANKED_ONE_BY_ONE or asked[False] > limits.MAX_RANKED
 
     def threshold_ranges(self, statistic: TestStatistic) -> tuple[ThresholdRange, ThresholdRange]:
         (study,) = self.studies

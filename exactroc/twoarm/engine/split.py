@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.pictures import DecisionMap
-from exactroc.core.protocols import OutcomeLine, OutcomeSet, Split
+from exactroc.core.split import OutcomeLine, OutcomeSet, Split
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.decimals import Number
 from exactroc.twoarm.engine.enumeration import EnumeratedLayout

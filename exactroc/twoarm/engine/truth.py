@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from exactroc.core import checks
 from exactroc.core.marginal import Marginal, checked_proportion_prior
 from exactroc.core.priors import Point, Prior
-from exactroc.core.protocols import SingleTruth, TrueParameter
+from exactroc.core.probabilities import SingleTruth, TrueParameter
 from exactroc.numerics.arrays import Floats, Ints, exp, in_chunks
 from exactroc.numerics.beta import beta_quantile, log_binomial_pmf
 from exactroc.numerics.decimals import Number, Proportion, as_decimal_fraction

@@ -12,7 +12,7 @@ from exactroc.core import checks, limits
 from exactroc.core.decision import REJECTION, Region
 from exactroc.core.looks import Looks
 from exactroc.core.pictures import StoppingBands
-from exactroc.core.protocols import RegionProbabilities, TabulatedProbabilities
+from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities
 from exactroc.core.rule import Rule
 from exactroc.engine.looks import ending_regions, follow, rules_by_look
 from exactroc.engine.thresholds import ThresholdRule
