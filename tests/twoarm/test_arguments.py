@@ -60,7 +60,6 @@ REFUSED = [
     ("theta", lambda: er.rates(PValue(), 10, (0.3, float("nan")))),
     ("theta", lambda: er.rates(PValue(), 10, Beta(1, 1))),
     ("theta", lambda: er.rates(PValue(), 10, (er.Normal(0, 1), 0.3))),
-    ("null", lambda: er.roc(CIRope((0.1, 0.2)), 10, THETA)),
     ("null", lambda: er.roc(PValue(), 10, THETA, null=2)),
     ("target", lambda: er.match(PValue(), PValue(ratio=2), 10)),
     ("exact", lambda: er.rates(PValue(), 10, (Beta(0.5, 0.5).truncate(0, 0.3), 0.3), exact=True)),
@@ -147,3 +146,8 @@ def test_extreme_tests_have_the_edges_that_their_decisions_have(seed):
     assert not np.isnan(result.table["evidence"]).any()
     rates = er.rates(test, n, (rng.choice([0, 1e-300, 0.3]), rng.choice([0.5, 1 - 1e-16, 1])))
     assert rates.reject + rates.undecided + rates.accept == pytest.approx(1, abs=1e-13)
+
+
+def test_a_rope_that_leaves_out_zero_needs_a_null_for_its_curve():
+    with pytest.raises(ValueError, match="null must be given"):
+        er.roc(CIRope((0.1, 0.2)), 10, THETA)
