@@ -5,7 +5,6 @@ for one binomial count; `exactroc.ttest` and `exactroc.twoarm` hold those for me
 """
 
 import importlib
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from exactroc.analysis.calibrate import calibrate
@@ -42,13 +41,13 @@ from exactroc.design.simon import simon
 from exactroc.design.spending import alpha_spending
 from exactroc.families.by_look import ByLook
 from exactroc.families.predictive import Predictive
-from exactroc.validation.decisions import check_decisions
-from exactroc.validation.simulation import check_simulation
-from exactroc.validation.tables import check_rates
 
 if TYPE_CHECKING:
     from exactroc import ttest as ttest
     from exactroc import twoarm as twoarm
+    from exactroc.validation.decisions import check_decisions
+    from exactroc.validation.simulation import check_simulation
+    from exactroc.validation.tables import check_rates
 
 __version__ = "0.2.0"
 
@@ -101,8 +100,21 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`exactroc.ttest` and `exactroc.twoarm` load on first use, which keeps the import quick."""
+_CHECKERS = {
+    "check_decisions": "decisions",
+    "check_simulation": "simulation",
+    "check_rates": "tables",
+}
+
+
+def __getattr__(name: str) -> object:
+    """The other data models and the checkers load on first use, which keeps the import quick."""
     if name in ("ttest", "twoarm"):
         return importlib.import_module(f"exactroc.{name}")
+    if name in _CHECKERS:
+        return getattr(importlib.import_module(f"exactroc.validation.{_CHECKERS[name]}"), name)
     raise AttributeError(f"module 'exactroc' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "ttest", "twoarm"})

@@ -59,6 +59,7 @@ def test_the_files_that_the_r_examples_write_agree(tmp_path, monkeypatch):
 
 def test_the_import_loads_nothing_heavy():
     heavy = {"matplotlib", "mpmath", "pandas", "scipy.stats", "exactroc.studies", "exactroc.ttest"}
+    heavy |= {"exactroc.validation"}
     code = f"import exactroc, sys; print(*{heavy} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
     assert (done.returncode, done.stdout.strip()) == (0, "")

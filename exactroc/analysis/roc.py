@@ -26,9 +26,10 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
+from exactroc.core.priors import Prior
 from exactroc.core.probabilities import TrueParameter
 from exactroc.core.progress import tracked
-from exactroc.core.protocols import Curve, Test, ThresholdRange
+from exactroc.core.protocols import Curve, Model, Test, ThresholdRange
 from exactroc.core.remembered import remembering
 from exactroc.families.base import Tunable
 
@@ -51,6 +52,14 @@ def _between(low: float, high: float, own: float) -> float:
     return math.sinh((max(low, nearest - reach) + min(high, nearest + reach)) / 2)
 
 
+def _together(model: Model[Any], truths: list[TrueParameter]) -> list[TrueParameter]:
+    """The truths as one array where they are plain values, so that they can share a pass."""
+    items = [each.items()[0] for each in truths]
+    if any(isinstance(part, Prior) for item in items for part in np.ravel(item)):
+        return truths
+    return [model.truth(items)]
+
+
 @remembering()
 def _sequential_curve(
     test: Tunable, looks: Looks, truth: TrueParameter, null: TrueParameter
@@ -71,6 +80,7 @@ def _sequential_curve(
             heapq.heappush(gaps, (-height * (width + height / 16), strict, liberal))
 
     note_gap(*points)
+    truths = _together(test.model, [null, truth])
     for _ in tracked(range(affordable_passes(test, looks)), "Trying thresholds"):
         if not gaps:
             break
@@ -82,7 +92,7 @@ def _sequential_curve(
         if not regions.ranges_are_costly:  # first, since it finds the edges that the rates need
             lower, upper = regions.threshold_ranges(held.statistic)
             span = lower & upper
-        fpr, tpr = (total(by_look(regions.under(t), Decision.REJECT)) for t in (null, truth))
+        fpr, tpr = np.hstack([total(by_look(regions.under(t), Decision.REJECT)) for t in truths])
         points.append(point := _Point(float(fpr), float(tpr), span))
         note_gap(strict, point)
         note_gap(point, liberal)

@@ -142,6 +142,13 @@ def _span(tiles: Iterable[int]) -> range:
 
 def carry(tiles: Tiles, before: Arms, after: Arms, window: set[Place]) -> Tiles:
     """h at the next look, on the tiles of a window. Start from {(0, 0): [[1]]} and Arms(0, 0)."""
+    if not before.total:  # no path has stopped before the first look
+        return {
+            (row, column): np.ones(
+                (len(counts_of(row, after.n1)), len(counts_of(column, after.n2)))
+            )
+            for row, column in sorted(window)
+        }
     rows, columns = map(_span, zip(*window, strict=True))
     if before.n1 == before.n2 and after.n1 == after.n2 and overlap(rows, columns):
         first_step = second_step = _step(before.n1, after.n1, _span([*rows, *columns]))
