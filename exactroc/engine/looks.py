@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from exactroc.core.decision import Region
 from exactroc.core.looks import Looks
+from exactroc.core.progress import tracked
 from exactroc.core.rule import Rule
 
 Stopped = TypeVar("Stopped")
@@ -45,7 +46,7 @@ class Survivors(ABC, Generic[Stopped]):
 
 def follow(survivors: Survivors[Stopped], looks: Looks) -> Iterator[Stopped]:
     """Every way in which a study ends, in order of look."""
-    for look, regions in enumerate(ending_regions(looks)):
+    for look, regions in enumerate(tracked(ending_regions(looks), "Following the looks")):
         if not survivors.advance(look):
             return
         yield from survivors.stop(look, regions)
