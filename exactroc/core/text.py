@@ -46,6 +46,9 @@ class LongFraction(Fraction):
     def __str__(self) -> str:
         return f"{Decimal(self.numerator)}/{Decimal(self.denominator)}".removesuffix("/1")
 
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec) if spec else str(self)
+
     def __repr__(self) -> str:
         return f"Fraction({Decimal(self.numerator)}, {Decimal(self.denominator)})"
 
