@@ -55,7 +55,8 @@ def rising_root(
     """The root in [low, high] of function(x, rows), or the nearer end where there is none.
 
     Chandrupatla's (1997) method on one-dimensional arrays: inverse quadratic interpolation where
-    that is safe, and otherwise bisection. It stops at `tolerance` plus a few ulps.
+    that is safe, and otherwise bisection. It stops at `tolerance` plus a few ulps. scipy's
+    `elementwise.find_root` does the same, but is slow to import and doubles an interval's time.
     """
     new, far = (np.array(v, dtype=float) for v in np.broadcast_arrays(low, high))
     rows: Ints = np.arange(new.size)
