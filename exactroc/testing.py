@@ -52,5 +52,13 @@ def assert_rates(
 ) -> None:
     """Fail unless a table of results agrees with the exact ones. See `check_rates`."""
     __tracebackhide__ = True
-    meaning: dict[str, Any] = {"test": test, "columns": columns, "settings": settings}
-    _assert_ok(check_rates(table, **meaning, false_alarm=false_alarm, independent=independent))
+    _assert_ok(
+        check_rates(
+            table,
+            test=test,
+            columns=columns,
+            settings=settings,
+            false_alarm=false_alarm,
+            independent=independent,
+        )
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from functools import reduce
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from exactroc.engine.ranking import rank_floats, running_rate
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.hypergeometric import log_pmf
 from exactroc.twoarm.engine.enumeration import NEGLIGIBLE, check_tables_asked
-from exactroc.twoarm.engine.lattice import Arms, integers
+from exactroc.twoarm.engine.lattice import Arms, integers, overlap
 from exactroc.twoarm.engine.ranking import rank_tables
 from exactroc.twoarm.engine.statistic import StatisticBySize, checked_arms
 from exactroc.twoarm.engine.truth import Common, Counts, Independent
@@ -54,10 +55,7 @@ def _tables(
             [counts.window(n, _LOG_TAIL) for counts, n in zip(_margins(truth), arms, strict=True)]
             for truth in truths
         ]
-    shared = (
-        range(max(r.start for r in pair), min(r.stop for r in pair))
-        for pair in zip(*windows, strict=True)
-    )
+    shared = (reduce(overlap, pair) for pair in zip(*windows, strict=True))
     count = sum(len(rows) * len(columns) for rows, columns in windows)
     if count - (len(windows) - 1) * math.prod(map(len, shared)) > most:
         allowed = f"small enough for at most {most:,} probable tables in an ROC curve"

@@ -1,9 +1,8 @@
 """The sample space: a lattice of tables (y1, y2), crossed by diagonals of equal total y1 + y2."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactroc.numerics.arrays import Ints
 from exactroc.numerics.windows import reach
@@ -54,13 +53,6 @@ def overlap(first: range, second: range) -> range:
 def within(part: range, whole: range) -> slice:
     """Where some counts lie in an array that has an entry for each of the whole."""
     return slice(part.start - whole.start, part.stop - whole.start)
-
-
-def along_diagonals(by_total: NDArray[Any], width: int) -> NDArray[Any]:
-    """A view whose entry (i, j) is entry i + j of the last axis."""
-    *others, length = by_total.shape
-    shape, strides = (*others, length - width + 1, width), (*by_total.strides, by_total.strides[-1])
-    return np.lib.stride_tricks.as_strided(by_total, shape, strides, writeable=False)
 
 
 def runs(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from exactroc.core import checks
 from exactroc.core.limits import TableLimits
@@ -18,7 +19,7 @@ from exactroc.engine.thresholds import ThresholdRule
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.hypergeometric import log_odds_below, log_sides
 from exactroc.twoarm.engine.edges import find_edges
-from exactroc.twoarm.engine.lattice import Arms, along_diagonals, integers, runs
+from exactroc.twoarm.engine.lattice import Arms, integers, runs
 from exactroc.twoarm.engine.statistic import TableStatistic
 
 
@@ -90,7 +91,7 @@ class EdgeLayout(Layout):
         after = (edges > np.minimum(diagonal, len(rows) - 1)).all(axis=1)
         zone = np.full((len(rows), len(columns)), before.sum(), dtype=np.int8)
         y1 = np.arange(len(rows), dtype=np.int32)[:, None]
-        for edge in along_diagonals(edges[~before & ~after].astype(np.int32), len(columns)):
+        for edge in sliding_window_view(edges[~before & ~after].astype(np.int32), len(columns), 1):
             zone += y1 >= edge
         return np.asarray(zone)
 

@@ -16,6 +16,7 @@ from itertools import product
 from typing import NoReturn, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from exactroc.core import checks, limits
 from exactroc.core.looks import Looks
@@ -24,7 +25,6 @@ from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
 from exactroc.twoarm.engine.lattice import (
     Arms,
-    along_diagonals,
     hypergeometric_reach,
     integers,
     overlap,
@@ -48,9 +48,12 @@ def tiles_of(counts: range) -> range:
     return range(counts.start // TILE, counts[-1] // TILE + 1)
 
 
-def whole_tiles(counts: range, n: int) -> range:
-    tiles = tiles_of(counts)
+def _counts_of_tiles(tiles: range, n: int) -> range:
     return range(tiles.start * TILE, counts_of(tiles[-1], n).stop)
+
+
+def whole_tiles(counts: range, n: int) -> range:
+    return _counts_of_tiles(tiles_of(counts), n)
 
 
 def diagonals_of_tiles(places: Iterable[Place], arms: Arms) -> range:
@@ -112,14 +115,14 @@ class SplitOfSuccesses:
         some = within(totals, self.totals)
         y = range(self._least[some].min(), self._most[some].max() + 1)
         z = self.logs(1, range(totals.start - y[-1], totals.stop - y.start))
-        logs = along_diagonals(z, len(y))[:, ::-1] + self.logs(0, y)
+        logs = sliding_window_view(z, len(y))[:, ::-1] + self.logs(0, y)
         logs -= self.logs(2, totals)[:, None]
         # The bound on the reach is generous, and each column kept costs multiplications.
         first, *_, last = np.flatnonzero(logs.max(axis=0) > _LOG_UNLIKELY_STEP - 3).repeat(2)
         return y[first : last + 1], _flushed(logs[:, first : last + 1])
 
     def by_counts(self, y: range, z: range) -> Floats:
-        both = along_diagonals(self.logs(2, diagonals_of(y, z)), len(z))
+        both = sliding_window_view(self.logs(2, diagonals_of(y, z)), len(z))
         return _flushed(self.logs(0, y)[:, None] + self.logs(1, z) - both)
 
 
@@ -130,8 +133,7 @@ def _flushed(logs: Floats) -> Floats:
 
 def _step(before: int, after: int, tiles: range) -> Callable[[int], tuple[range, Floats]]:
     """For each of one arm's tiles, the counts at the look before, and its block of H."""
-    totals = range(tiles.start * TILE, counts_of(tiles[-1], after).stop)
-    split = SplitOfSuccesses(before, after - before, totals)
+    split = SplitOfSuccesses(before, after - before, _counts_of_tiles(tiles, after))
     return lru_cache(_BLOCKS_KEPT)(lambda tile: split.by_total(counts_of(tile, after)))
 
 
@@ -162,8 +164,8 @@ def carry(tiles: Tiles, before: Arms, after: Arms, window: set[Place]) -> Tiles:
         if not places:
             continue
         # H1 h, for this row of tiles.
-        held = _span(j for _, j in places)
-        y2_held = range(held.start * TILE, counts_of(held[-1], before.n2).stop)
+        reached = {j for _, j in places}
+        y2_held = _counts_of_tiles(_span(reached), before.n2)
         strip = np.zeros((len(y2_held), len(h1)))
         for i, j in places:
             own = counts_of(i, before.n1)
@@ -171,7 +173,6 @@ def carry(tiles: Tiles, before: Arms, after: Arms, window: set[Place]) -> Tiles:
             strip[within(counts_of(j, before.n2), y2_held)] += (
                 tiles[i, j][within(shared, own)].T @ h1[:, within(shared, y1)].T
             )
-        reached = {j for _, j in places}
         for column in targets:
             y2, h2 = second_step(column)
             if not reached.isdisjoint(tiles_of(y2)):
