@@ -46,6 +46,11 @@ def split_by(codes: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if codes.size else []
 
 
+def size_at_look(schedules: Sequence[Looks], schedule: Ints, look: int, otherwise: int = 0) -> Ints:
+    """Each row's n at this look; `otherwise` where its schedule is −1, for none."""
+    return np.array([looks.ns[look] for looks in schedules] + [otherwise])[schedule]
+
+
 @dataclass(frozen=True)
 class Conditions:
     """`which` gives each row's index in `tests`, and `schedule` in `schedules`, or −1 for none.

@@ -25,7 +25,7 @@ from exactroc.validation.data_models import T_TEST, TWO_ARMS, model_of_test
 from exactroc.validation.diagnosis import suspects_of_outcomes
 from exactroc.validation.procedure import Procedure
 from exactroc.validation.report import SHOWN_MISMATCHES, Check, Source
-from exactroc.validation.rows import Outcomes, as_argument, trials_of
+from exactroc.validation.rows import Outcomes, as_argument, trials_in
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -139,7 +139,7 @@ class DecisionCheck(Check):
     @cached_property
     def _trials(self) -> Ints:
         n = self._answers.conditions.n[self._wrong[:1] if self._wrong.size else [0]]
-        return trials_of(Conditions.of_one_test(self._test, n))
+        return trials_in(self._test, n)
 
     def _checked_thetas(self, theta: Any) -> Floats:
         """With a last axis over the arms."""

@@ -24,14 +24,14 @@ from exactroc.validation.decision_check import (
     judge_decisions,
 )
 from exactroc.validation.procedure import has_students_t, needs_more_than_t
-from exactroc.validation.rows import Outcomes, trials_of
+from exactroc.validation.rows import Outcomes, trials_in
 
 _MOST_OUTCOMES = limits.MAX_ENUMERATED_N + 1
 _BATCH = 500
 
 
 def _judge_rule_on_counts(rule: UserFunction, test: Test, sizes: Ints) -> DecisionCheck:
-    shapes = trials_of(Conditions.of_one_test(test, sizes)) + 1
+    shapes = trials_in(test, sizes) + 1
     lengths = np.prod(shapes, axis=1)
     y = np.concatenate([np.indices(shape).reshape(len(shape), -1).T for shape in shapes.tolist()])
     ns = sizes.repeat(lengths)
@@ -50,7 +50,7 @@ def _judge_rule_on_counts(rule: UserFunction, test: Test, sizes: Ints) -> Decisi
 def _count_outcomes(test: Test, sizes: Ints) -> float:
     if not 0 < sizes.sum() <= _MOST_OUTCOMES:
         return float(sizes.sum())
-    return float(np.prod(trials_of(Conditions.of_one_test(test, sizes)) + 1.0, axis=1).sum())
+    return float(np.prod(trials_in(test, sizes) + 1.0, axis=1).sum())
 
 
 @isolated

@@ -15,7 +15,7 @@ from exactroc.analysis.distribution import distribution
 from exactroc.core.looks import Looks
 from exactroc.core.table import column, show
 from exactroc.numerics.arrays import Bools, Floats, Ints, exp
-from exactroc.validation.conditions import Conditions, distinct_rows, split_by
+from exactroc.validation.conditions import Conditions, distinct_rows, size_at_look, split_by
 from exactroc.validation.counts import Counts
 from exactroc.validation.data_models import T_TEST, model_of_test
 from exactroc.validation.procedure import Procedure
@@ -126,7 +126,7 @@ def _outcome_cuts(groups: Conditions, rows: Ints, z: float) -> Iterator[Floats]:
 
 def _value_cuts(groups: Conditions, rows: Ints, z: float) -> Iterator[Floats]:
     """The value at a quantile of the outcome; under a schedule, at its first and last look."""
-    first = np.array([looks.ns[0] for looks in groups.schedules] + [0])[groups.schedule[rows]]
+    first = size_at_look(groups.schedules, groups.schedule[rows], 0)
     sizes = [groups.n[rows]] + [np.where(first, first, groups.n[rows])] * bool(first.any())
     for n in sizes:
         values = np.empty(rows.size)
@@ -134,7 +134,8 @@ def _value_cuts(groups: Conditions, rows: Ints, z: float) -> Iterator[Floats]:
             test, theta = groups.tests[groups.which[rows[part[0]]]], groups.theta[rows[part]]
             apart = np.full(part.size, z / np.sqrt(theta.shape[1]))  # two arms move apart
             outcome = rough_quantile(test, n[part], theta, apart)
-            outcome[:, 1:] = rough_quantile(test, n[part], theta, -apart)[:, 1:]
+            if theta.shape[1] > 1:
+                outcome[:, 1:] = rough_quantile(test, n[part], theta, -apart)[:, 1:]
             outcome = outcome if model_of_test(test) == T_TEST else outcome.astype(np.int64)
             found = Procedure(test).values(as_argument(outcome), n[part])[0]
             values[part] = np.minimum(found, 1 - 1e-9 if value_name(test) == "pvalue" else np.inf)
@@ -174,7 +175,7 @@ def count_events(
     What each study's `kind` names lies from `least` to `most`, which have an axis of arms. For
     REJECTS it is 0 for a rejection, and otherwise 1.
     """
-    last = np.array([looks.ns[-1] for looks in conditions.schedules] + [0])[conditions.schedule]
+    last = size_at_look(conditions.schedules, conditions.schedule, -1)
     conditions = replace(conditions, n=np.maximum(conditions.n, last))
     firsts, group = distinct_rows(
         conditions.which, conditions.schedule, conditions.n, *conditions.theta.T

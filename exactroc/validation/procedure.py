@@ -22,6 +22,11 @@ def has_students_t(test: Test) -> bool:
     return bool(getattr(test, "equal_var", True) and getattr(test, "sd_ratio", 1) == 1)
 
 
+def pooled(test: Any) -> Any:
+    """The same test with equal, pooled variances."""
+    return test if has_students_t(test) else test.replace(equal_var=True, sd_ratio=1)
+
+
 def needs_more_than_t(test: Test) -> bool:
     """Whether its decision also depends on the sample standard deviations."""
     return not getattr(test, "equal_var", True) or getattr(test, "scale", None) == "raw"
@@ -106,8 +111,7 @@ class Procedure:
         n = self.sizes(n)
         if hasattr(test, "log_bf10"):
             return self.reported.of(test.log_bf10(outcome, n))[None]
-        if not has_students_t(test):
-            test = test.replace(equal_var=True, sd_ratio=1)
+        test = pooled(test)
         log_p = [test.log_pvalue(outcome, n)]
         if not getattr(self.test, "equal_var", True):  # its df is at least that of either group
             smaller = np.minimum(n, test.model.second_group(n))

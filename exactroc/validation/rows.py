@@ -11,7 +11,7 @@ from exactroc.core.looks import Looks
 from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.validation import cells
-from exactroc.validation.conditions import Conditions, count_rows, distinct_rows
+from exactroc.validation.conditions import Conditions, count_rows, distinct_rows, size_at_look
 from exactroc.validation.data_models import ONE_COUNT, PRINTING_SLACK, T_TEST, DataModel
 from exactroc.validation.rounding import unrounded_range
 from exactroc.validation.settings import tests_from_argument, tests_from_settings
@@ -57,7 +57,7 @@ def _schedules(sheet: Sheet, test: Test | None) -> tuple[list[Looks], Ints]:
 
 def _sizes(sheet: Sheet, schedules: list[Looks], schedule: Ints, any_look: bool) -> Ints:
     """Under a schedule n is its last look; for a single study, it may be the look that ended it."""
-    last = np.array([looks.ns[-1] for looks in schedules] + [0])[schedule]
+    last = size_at_look(schedules, schedule, -1)
     n = cells.integers(sheet, "n") if sheet.find("n") or not last.all() else last
     other = np.flatnonzero((n != last) & (schedule >= 0))
     for row in np.sort(other[distinct_rows(schedule[other], n[other])[0]]).tolist():
@@ -111,8 +111,8 @@ def _truth(sheet: Sheet, model: DataModel, test: Test | None, assumed: list[str]
 
 def _check_least_size(sheet: Sheet, conditions: Conditions) -> None:
     """A t-test needs a degree of freedom."""
-    first = np.array([looks.ns[0] for looks in conditions.schedules] + [limits.MAX_N])
-    n = np.minimum(first[conditions.schedule], conditions.n)
+    first = size_at_look(conditions.schedules, conditions.schedule, 0, limits.MAX_N)
+    n = np.minimum(first, conditions.n)
     least = np.array([getattr(test.model, "n_range", [1])[0] for test in conditions.tests])
     if (short := n < least[conditions.which]).any():
         sheet.refuse(np.argmax(short), "a t-test needs more than 1 observation, but n is 1")
@@ -135,6 +135,11 @@ def read_conditions(
     if model == T_TEST:
         _check_least_size(sheet, conditions)
     return conditions
+
+
+def trials_in(test: Test, n: Ints) -> Ints:
+    """`trials_of`, for one test."""
+    return trials_of(Conditions.of_one_test(test, n))
 
 
 def trials_of(conditions: Conditions) -> Ints:

@@ -6,28 +6,19 @@ import numpy as np
 
 from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Floats, Ints
-from exactroc.validation.conditions import Conditions
 from exactroc.validation.counts import binomial_tail
 from exactroc.validation.data_models import T_TEST, model_of_test
-from exactroc.validation.procedure import has_students_t
-from exactroc.validation.rows import trials_of
-
-
-def _trials(test: Test, n: Ints) -> Ints:
-    return trials_of(Conditions.of_one_test(test, n))
-
-
-def _pooled_model(test: Any) -> Any:
-    return (test if has_students_t(test) else test.replace(equal_var=True, sd_ratio=1)).model
+from exactroc.validation.procedure import has_students_t, pooled
+from exactroc.validation.rows import trials_in
 
 
 def rough_quantile(test: Test, n: Ints, theta: Floats, z: Floats) -> Floats:
     """The outcome that lies z standard deviations from its mean, in each arm."""
     if model_of_test(test) == T_TEST:
-        sizes = _pooled_model(test).sizes(n)
+        sizes = pooled(test).model.sizes(n)
         shift = theta[:, 0] * sizes.root_n
         return np.asarray(shift + z * np.sqrt(1 + (shift**2 + z**2) / (2 * sizes.df)))[:, None]
-    trials = _trials(test, n)
+    trials = trials_in(test, n)
     spread = np.sqrt(trials * theta * (1 - theta))
     return np.asarray(np.clip(np.floor(trials * theta + z[:, None] * spread), 0, trials))
 
@@ -52,7 +43,7 @@ def chance_up_to(test: Test, cuts: Floats, n: Ints, theta: Floats) -> Floats:
         return chance_of_t_up_to(test, cuts[:, 0], n, theta[:, 0])
     if not n.all():
         raise ValueError("an arm has no trials")
-    trials = _trials(test, n)
+    trials = trials_in(test, n)
     counts = np.minimum(cuts, trials).astype(np.int64)
     return np.asarray(binomial_tail(counts, trials, theta, np.array(False)).prod(axis=1))
 
@@ -61,4 +52,4 @@ def is_possible(test: Test, outcomes: Any, n: Ints) -> Any:
     """Whether each outcome can come from a sample of its n."""
     if model_of_test(test) == T_TEST:
         return np.ones(n.size, dtype=bool)
-    return (outcomes <= _trials(test, n)).all(axis=1)
+    return (outcomes <= trials_in(test, n)).all(axis=1)

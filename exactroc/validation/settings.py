@@ -17,7 +17,7 @@ from exactroc.numerics.arrays import Floats, Ints
 from exactroc.validation import cells
 from exactroc.validation.conditions import count_rows, distinct_rows
 from exactroc.validation.data_models import ONE_COUNT, T_TEST, TWO_ARMS, DataModel
-from exactroc.validation.names import TEST_SETTINGS, refuse_column
+from exactroc.validation.names import DATA_SETTINGS, TEST_SETTINGS, refuse_column
 from exactroc.validation.sheet import Sheet
 
 METHODS = {"pvalue": "PValue", "bf": "BayesFactor", "ci_rope": "CIRope", "hdi_rope": "HDIRope"}
@@ -63,7 +63,7 @@ def _simple_ratio(ratio: float) -> Fraction | float:
 
 def _data_columns(sheet: Sheet, n: Ints) -> dict[str, Floats]:
     """The settings that describe the data. Group 2's size stands as `ratio`, or as `n2`/`n`."""
-    given = {key: cells.numbers(sheet, key) for key in ("groups", "n2", "ratio", "sd_ratio")}
+    given = {key: cells.numbers(sheet, key) for key in DATA_SETTINGS}
     groups, n2, ratio, sd_ratio = given.values()
     cells.require(sheet, "groups", groups, np.isin(groups, (1, 2)) | np.isnan(groups), "1 or 2")
     whole = (n2 >= 1) & (n2 <= limits.MAX_N) & (n2 == np.floor(n2))

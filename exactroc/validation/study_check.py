@@ -15,7 +15,7 @@ from exactroc.core.table import Table
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.plot import charts
 from exactroc.plot.style import GREY, axes
-from exactroc.validation.conditions import Conditions, distinct_rows
+from exactroc.validation.conditions import Conditions, distinct_rows, size_at_look
 from exactroc.validation.data_models import model_of_test
 from exactroc.validation.diagnosis import suspects_of_outcomes
 from exactroc.validation.events import OUTCOME, REJECTS, VALUE, count_events
@@ -62,8 +62,8 @@ class Studies:
     @cached_property
     def _n_is_where_it_ended(self) -> bool:
         conditions = self.conditions
-        last = np.array([looks.ns[-1] for looks in conditions.schedules] + [0])
-        return bool((conditions.n < last[conditions.schedule]).any())
+        last = size_at_look(conditions.schedules, conditions.schedule, -1)
+        return bool((conditions.n < last).any())
 
     def _compare(self, procedure: Procedure, rows: Ints, n: Ints) -> tuple[Floats, Bools]:
         assert self.outcomes
