@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 
 from exactroc.analysis.bracket import SAME_STRENGTH, Bracket, Trial, headroom_of
 from exactroc.analysis.continuous_threshold import SHORTENING, UNSPENT, interpolated, near_root
-from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import (
     NEAR_TIE,
     Plan,
@@ -16,10 +15,11 @@ from exactroc.analysis.plans import (
     checked_tunable,
     describe_n,
     look_sizes,
+    null_of,
     plan_for,
     with_group_sizes,
 )
-from exactroc.analysis.size import checked_error, null_of, size_of, with_binding
+from exactroc.analysis.size import checked_error, size_of, with_binding
 from exactroc.analysis.worst_cases import WorstCaseSearch
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
@@ -117,7 +117,7 @@ class _Calibration:
 
     def result(self) -> Tunable | None:
         """The retuned test, or None if no threshold holds."""
-        bracket, on_counts = self.bracket, is_on_counts(self.test)
+        bracket, on_counts = self.bracket, self.test.model.discrete
         start = bracket.within_limits(self.test.cut)
         if on_counts:
             search = WorstCaseSearch(bracket, self.test, self._regions_at, self.fpr, self.decision)

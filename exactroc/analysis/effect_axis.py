@@ -18,17 +18,8 @@ _LARGEST_D = 1e9
 _LARGE_D = 10
 
 
-def is_on_counts(test: Test) -> bool:
-    """Whether its parameter is a proportion, or a pair of them: only an effect size can be −1."""
-    try:
-        test.model.truth(-1.0)
-    except ValueError:
-        return True
-    return False
-
-
 def is_on_two_arms(test: Test) -> bool:
-    return test.model.groups == 2 and is_on_counts(test)
+    return test.model.groups == 2 and test.model.discrete
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,6 @@ class EffectAxis:
     """A test's parameter. On two arms it is θ1, and `baseline` is θ2."""
 
     test: Test
-    on_counts: bool
     baseline: Number | None = None
 
     @classmethod
@@ -47,11 +37,15 @@ class EffectAxis:
                     "left out, except on two arms: the effect is measured from the test's null"
                 )
                 raise ValueError(checks.complaint("baseline", baseline, allowed))
-            return cls(test, is_on_counts(test))
+            return cls(test)
         if baseline is None:
             allowed = "theta2, the proportion in arm 2, for a test on two arms"
             raise ValueError(checks.complaint("baseline", baseline, allowed))
-        return cls(test, True, checks.number("baseline", baseline, 0, 1, closed=True))
+        return cls(test, checks.number("baseline", baseline, 0, 1, closed=True))
+
+    @property
+    def on_counts(self) -> bool:
+        return self.test.model.discrete
 
     @property
     def name(self) -> str:

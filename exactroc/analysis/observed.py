@@ -58,7 +58,7 @@ def checked_observed(test: Test, observed: Any) -> Observed:
 def _check_not_stopped(test: Test, looks: Looks, passed: int, data: Observed) -> None:
     model, ns = test.model, looks.ns[:passed]
     rules = rules_by_look(test.decision_rule, looks)
-    stop_on = [int(region.decision) for region in Region if looks.stops_in(region)]
+    stop_on = [int(decision) for decision in Decision if looks.stops_on(decision)]
     if model.group_sizes(ns[-1]) == data.sizes:
         decision = Decision(model.decisions(rules[passed - 1], data.outcome, ns[-1]).item())
         if decision in stop_on:

@@ -15,6 +15,7 @@ from exactroc.core.probabilities import RegionProbabilities, TrueParameter
 from exactroc.core.protocols import Model, Regions, SampleSizeLimits, Test
 from exactroc.families.base import Tunable
 from exactroc.numerics.arrays import Ints, unwrap
+from exactroc.numerics.decimals import Number
 
 # Fixed sample sizes in any shape, or one schedule.
 Plan: TypeAlias = Ints | Looks
@@ -129,14 +130,24 @@ def sample_size_limits(test: Test) -> SampleSizeLimits:
     return test.model.sample_size_limits(test.decision_rule)
 
 
+def null_of(test: Test, decision: Decision) -> tuple[Number, Number]:
+    """H0. Accepting is no error on the side that a one-sided test ignores."""
+    if test.null_range is None:
+        raise ValueError(checks.complaint("test", test, "one with a null, to have a size"))
+    (low, high), alternative = test.null_range, getattr(test, "alternative", None)
+    if decision == Decision.REJECT:
+        return low, high
+    return (
+        -math.inf if alternative == "greater" else low,
+        math.inf if alternative == "less" else high,
+    )
+
+
 def null_share(test: Test, truth: TrueParameter) -> float:
     """The probability that a single truth lies in H0, or on the side that the test ignores."""
     if test.null_range is None:
         return 0.0
-    (low, high), alternative = test.null_range, getattr(test, "alternative", None)
-    low = -math.inf if alternative == "greater" else low
-    high = math.inf if alternative == "less" else high
-    return test.model.share_between(truth.items()[0], low, high)
+    return test.model.share_between(truth.items()[0], *null_of(test, Decision.ACCEPT))
 
 
 def affordable_passes(test: Test, looks: Looks) -> int:

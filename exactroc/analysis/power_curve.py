@@ -128,7 +128,7 @@ class PowerCurve:
         assert self.longest
         looks, mass = self.longest
         stops = by_look(mass, self.decision)
-        if self.design or (looks.stop_on is not None and self.decision not in looks.stop_on):
+        if self.design or not looks.stops_on(self.decision):
             return None
         # A p-value accepts only at the last look, and so may some tests within a design.
         waits = self.test.own_looks or (stops[-1] and not stops[:-1].any())

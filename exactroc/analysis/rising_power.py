@@ -8,7 +8,6 @@ import math
 
 from scipy import special
 
-from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.power_curve import PowerCurve
 from exactroc.core.decision import Decision
 from exactroc.core.protocols import SampleSizeLimits, Test
@@ -30,7 +29,7 @@ def _normal_approximation(test: Test, alpha: float, d: float, power: float) -> f
 def finds_the_only_crossing(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> bool:
     """Try the sizes around the usual formula's, if power rises with n; and say if that sufficed."""
     test, (d,) = curve.test, curve.truth.items()
-    if not isinstance(test, PValueTest) or not isinstance(d, float) or is_on_counts(test):
+    if not isinstance(test, PValueTest) or not isinstance(d, float) or test.model.discrete:
         return False
     side = SIDES[test.alternative]
     is_plain = all(getattr(test, name, usual) == usual for name, usual in _PLAIN.items())

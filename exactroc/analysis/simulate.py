@@ -16,7 +16,7 @@ from exactroc.analysis.plans import (
     with_group_sizes,
 )
 from exactroc.core import checks, limits
-from exactroc.core.decision import Decision, Region
+from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
@@ -88,7 +88,7 @@ def _run(
 ) -> tuple[int, int, int]:
     """Rejections, acceptances and the total sample size of `reps` studies."""
     final, ended_at = np.zeros(reps, dtype=int), np.zeros(reps, dtype=int)
-    stop_on = [int(region.decision) for region in Region if looks.stops_in(region)]
+    stop_on = [int(decision) for decision in Decision if looks.stops_on(decision)]
     last, interim = test.decision_rule, test.decision_rule.interim(looks.stop_on)
     running = np.arange(reps)
     for n, outcomes in zip(looks, test.model.sample(theta, looks.ns, reps, rng), strict=True):

@@ -1,18 +1,16 @@
 """`size`: the largest false positive rate over a test's null."""
 
-import math
 from typing import Any
 
 from numpy.typing import NDArray
 
-from exactroc.analysis.plans import Plan, bind, plan_for, with_group_sizes
+from exactroc.analysis.plans import Plan, bind, null_of, plan_for, with_group_sizes
 from exactroc.core import checks
 from exactroc.core.decision import Decision, Region, checked_decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.protocols import Regions, Test
 from exactroc.numerics.arrays import Values, unwrap
-from exactroc.numerics.decimals import Number
 
 
 def checked_error(decision: Any) -> Decision:
@@ -25,19 +23,6 @@ def with_binding(plan: Plan, binding: Any) -> Plan:
     if checks.flag("binding", binding) or not isinstance(plan, Looks):
         return plan
     return Looks(plan, stop_on={Decision.REJECT} if plan.stops_in(Region.REJECT_UPPER) else set())
-
-
-def null_of(test: Test, decision: Decision) -> tuple[Number, Number]:
-    """H0. Accepting is no error on the side that a one-sided test ignores."""
-    if test.null_range is None:
-        raise ValueError(checks.complaint("test", test, "one with a null, to have a size"))
-    (low, high), alternative = test.null_range, getattr(test, "alternative", None)
-    if decision == Decision.REJECT:
-        return low, high
-    return (
-        -math.inf if alternative == "greater" else low,
-        math.inf if alternative == "less" else high,
-    )
 
 
 def size_of(

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from exactroc.analysis.effect_axis import is_on_counts
 from exactroc.analysis.plans import NEAR_TIE, affordable_passes, sample_size_limits
 from exactroc.analysis.power_curve import PowerCurve
 from exactroc.analysis.saw_tooth import examine_crossing, find_crossing
@@ -137,7 +136,7 @@ class _Search:
                 curve.limit < curve.power
                 or (curve.reached[0] and curve.decision == Decision.REJECT)
                 or _prior_still_counts(curve.test, n)
-                or (is_on_counts(curve.test) and _events_are_few(curve.truth.items()[0], n))
+                or (curve.test.model.discrete and _events_are_few(curve.truth.items()[0], n))
             )
         fixed = self._without_looks
         if not fixed.reached.any() or fixed.first_success > fixed.last_failure:
@@ -319,7 +318,7 @@ def search_designs(curve: PowerCurve, limits: SampleSizeLimits, max_n: int) -> t
             curve.evaluate([horizon])
         if curve.last_failure != failure:
             continue
-        if is_on_counts(curve.test):
+        if curve.test.model.discrete:
             examine_crossing(curve, limits, horizon, 1 if is_costly else 4)
         else:  # the boundaries on t move smoothly with n, so there is no saw-tooth
             find_crossing(curve)

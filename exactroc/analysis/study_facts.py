@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from exactroc.analysis.effect_axis import EffectAxis, is_on_counts, is_on_two_arms
+from exactroc.analysis.effect_axis import EffectAxis, is_on_two_arms
 from exactroc.analysis.partition import partition
 from exactroc.analysis.plans import default_null_truth, sample_size_limits
 from exactroc.analysis.rates import rates
@@ -50,7 +50,7 @@ def critical_region(test: Test, n: int, theta: Any, decision: Decision) -> Facts
         if not is_on_two_arms(test):
             region = getattr(partition(test, n), decision.name.lower())
             statistic = "z" if getattr(test.model, "known_variance", False) else "t"
-            return {name: f"{'y' if is_on_counts(test) else statistic} in {region}"}
+            return {name: f"{'y' if test.model.discrete else statistic} in {region}"}
         if not any(isinstance(each, Prior) for each in theta):
             return {name: _counts_in_arm_1(test, n, theta, decision)}
     return {}

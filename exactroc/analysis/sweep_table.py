@@ -56,7 +56,7 @@ class _Rows:
             self.codes[name] = [seen.setdefault(key, len(seen)) for key in keys]
         described = names[names.index("test") : names.index("theta")]
         self.settings = [name for name in described if name not in ("n", "looks", *_RESULTS)]
-        # A setting that shares its name with a result is not in the table, but is in the label.
+        # Tests that agree in every setting are told apart by their labels.
         self.settings += self.varying(["label"], within=self.keys(self.settings))
 
     def keys(self, names: Sequence[str | None]) -> list[tuple[int, ...]]:

@@ -10,8 +10,7 @@ from functools import partial
 from typing import Any
 
 from exactroc.analysis.bracket import Bracket, Trial, headroom_of
-from exactroc.analysis.plans import by_look, total
-from exactroc.analysis.size import null_of
+from exactroc.analysis.plans import by_look, null_of, total
 from exactroc.core.decision import Decision
 from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.families.base import Tunable

@@ -54,11 +54,12 @@ class Looks(Immutable):
     def __iter__(self) -> Iterator[int]:
         return iter(self.ns)
 
+    def stops_on(self, decision: Decision) -> bool:
+        """Whether this decision ends the study before the last look."""
+        return decision != Decision.UNDECIDED if self.stop_on is None else decision in self.stop_on
+
     def stops_in(self, region: Region) -> bool:
-        """Whether an outcome in this region ends the study before the last look."""
-        if self.stop_on is None:
-            return region is not Region.UNDECIDED
-        return region.decision in self.stop_on
+        return self.stops_on(region.decision)
 
     def __repr__(self) -> str:
         ns = self.ns

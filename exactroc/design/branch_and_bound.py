@@ -89,9 +89,9 @@ class _Search:
         type_2 = partial.spent[:, 2:] + _sums_below(share * look.type_2)
         # At the parent's prices, a child's bound is a term for its low plus a term for its high.
         price_1, price_2 = self.prices[:, partial.price, None]
-        going_on = share * cost.T[partial.price]
-        by_low = partial.spent[:, :1] + price_2 * (type_2 - self.best.limit) + _sums_from(going_on)
-        by_high = price_1 * (type_1 - self.best.limit) - _sums_from(going_on)
+        going_on = _sums_from(share * cost.T[partial.price])
+        by_low = partial.spent[:, :1] + price_2 * (type_2 - self.best.limit) + going_on
+        by_high = price_1 * (type_1 - self.best.limit) - going_on
         edge = np.arange(look.first, look.stop + 1)
         first, stop = partial.low[:, None], partial.high[:, None]
         lowest, highest = first if look.may_reject else stop, stop if look.may_accept else first

@@ -145,8 +145,7 @@ class Lattice:
 
 
 def _look(n: int, looks: Looks, wanted: Requirements, truth: CountTruth) -> Look:
-    stops = (Decision.ACCEPT, Decision.REJECT)
-    accepts_early, rejects_early = (looks.stop_on is None or s in looks.stop_on for s in stops)
+    accepts_early, rejects_early = map(looks.stops_on, (Decision.ACCEPT, Decision.REJECT))
     last = n == looks.ns[-1]
     may_accept, may_reject = accepts_early or last, rejects_early or last
     counts = np.arange(n + 1)

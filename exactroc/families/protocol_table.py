@@ -149,10 +149,9 @@ class ProtocolTable(Result):
                 accept[-1] = None
         else:
             return {}
-        if self.looks.stop_on is not None:
-            for decision, levels in zip(_NAMES, (reject, accept), strict=True):
-                if decision not in self.looks.stop_on:
-                    levels[:-1] = [None] * (len(ns) - 1)
+        for decision, levels in zip(_NAMES, (reject, accept), strict=True):
+            if not self.looks.stops_on(decision):
+                levels[:-1] = [None] * (len(ns) - 1)
         return {"reject_p": reject, "accept_p": accept}
 
     def _rate_columns(self) -> dict[str, Floats]:
