@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from exactroc.analysis.distribution import law_of
-from exactroc.analysis.plans import Plan, by_look, look_sizes, plan_for, total, with_group_sizes
+from exactroc.analysis.plans import Plan, look_sizes, plan_for, total, with_group_sizes
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.law import Quantity
 from exactroc.core.looks import Looks
+from exactroc.core.probabilities import by_look
 from exactroc.core.progress import tracked
 from exactroc.core.protocols import Test
 from exactroc.core.table import column

@@ -17,7 +17,6 @@ import numpy as np
 from exactroc.analysis.effect_axis import EffectAxis
 from exactroc.analysis.plans import (
     bind,
-    by_look,
     describe_n,
     look_sizes,
     null_share,
@@ -29,6 +28,7 @@ from exactroc.analysis.power_curve import probit
 from exactroc.core import checks
 from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
+from exactroc.core.probabilities import by_look
 from exactroc.core.progress import status_line
 from exactroc.core.protocols import Test
 from exactroc.core.table import show

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactroc.core import checks
-from exactroc.core.decision import REGIONS_OF, Decision
+from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
-from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.probabilities import TrueParameter, by_look
 from exactroc.core.protocols import Model, Regions, SampleSizeLimits, Test
 from exactroc.families.base import Tunable
 from exactroc.numerics.arrays import Ints, unwrap
@@ -100,12 +100,6 @@ def single_truth(model: Model[Any], theta: Any) -> TrueParameter:
     if truth.shape:
         raise TypeError(checks.complaint("theta", theta, "one value, or a prior"))
     return truth
-
-
-def by_look(mass: RegionProbabilities, decision: Decision) -> NDArray[Any]:
-    """P(the study ends at each look with this decision)."""
-    first, *others = map(mass.of, REGIONS_OF[decision])
-    return sum(others, first)
 
 
 def total(rates_by_look: NDArray[Any]) -> NDArray[Any]:

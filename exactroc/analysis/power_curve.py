@@ -10,18 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from exactroc.analysis.plans import (
-    NEAR_TIE,
-    bind,
-    by_look,
-    null_share,
-    plan_for,
-    sample_size_limits,
-    total,
-)
+from exactroc.analysis.plans import NEAR_TIE, bind, null_share, plan_for, sample_size_limits, total
 from exactroc.core.decision import Decision
 from exactroc.core.looks import Looks
-from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter, by_look
 from exactroc.core.protocols import Test
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.decimals import Number, as_decimal_fraction

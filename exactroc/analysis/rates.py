@@ -15,7 +15,6 @@ from exactroc.analysis.plans import (
     NEAR_TIE,
     Plan,
     bind,
-    by_look,
     describe_n,
     echoed,
     look_sizes,
@@ -28,7 +27,7 @@ from exactroc.core.decision import Decision, Region
 from exactroc.core.display import Result, Summary
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
-from exactroc.core.probabilities import RegionProbabilities, TrueParameter
+from exactroc.core.probabilities import RegionProbabilities, TrueParameter, by_look
 from exactroc.core.protocols import Test
 from exactroc.core.table import Table, column, show
 from exactroc.numerics.arrays import Values, unwrap

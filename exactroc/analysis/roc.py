@@ -11,7 +11,6 @@ import numpy as np
 from exactroc.analysis.plans import (
     affordable_passes,
     bind,
-    by_look,
     checked_tunable,
     default_null_truth,
     echoed,
@@ -27,7 +26,7 @@ from exactroc.core.decision import Decision
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
 from exactroc.core.priors import Prior
-from exactroc.core.probabilities import TrueParameter
+from exactroc.core.probabilities import TrueParameter, by_look
 from exactroc.core.progress import tracked
 from exactroc.core.protocols import Curve, Model, Test, ThresholdRange
 from exactroc.core.remembered import remembering

@@ -10,7 +10,6 @@ import numpy as np
 
 from exactroc.analysis.plans import (
     bind,
-    by_look,
     default_null_truth,
     describe_n,
     look_sizes,
@@ -22,6 +21,7 @@ from exactroc.analysis.plans import (
 from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
+from exactroc.core.probabilities import by_look
 from exactroc.core.protocols import Curve
 from exactroc.core.table import Table, show
 from exactroc.families.base import Tunable

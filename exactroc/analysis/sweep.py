@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from exactroc.analysis.plans import (
     Plan,
     bind,
-    by_look,
     checked_test,
     default_null_truth,
     listed_plans,
@@ -28,7 +27,7 @@ from exactroc.core import checks
 from exactroc.core.decision import Decision, Region
 from exactroc.core.isolation import isolated
 from exactroc.core.looks import Looks
-from exactroc.core.probabilities import HasProbabilities, Stack, TrueParameter
+from exactroc.core.probabilities import HasProbabilities, Stack, TrueParameter, by_look
 from exactroc.core.protocols import Test
 from exactroc.core.table import column
 from exactroc.numerics.arrays import log

@@ -10,8 +10,9 @@ from functools import partial
 from typing import Any
 
 from exactroc.analysis.bracket import Bracket, Trial, headroom_of
-from exactroc.analysis.plans import by_look, null_of, total
+from exactroc.analysis.plans import null_of, total
 from exactroc.core.decision import Decision
+from exactroc.core.probabilities import by_look
 from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.families.base import Tunable
 from exactroc.numerics.decimals import Number

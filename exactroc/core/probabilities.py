@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from exactroc.core.decision import REJECTION, Region
+from exactroc.core.decision import REGIONS_OF, REJECTION, Decision, Region
 from exactroc.numerics.arrays import Floats, log
 
 
@@ -98,3 +98,9 @@ class _StackedMass(RegionProbabilities):
 
     def log_reject(self) -> Floats:
         return np.stack([mass.log_reject() for mass in self.masses])
+
+
+def by_look(mass: RegionProbabilities, decision: Decision) -> NDArray[Any]:
+    """P(the study ends at each look with this decision)."""
+    first, *others = map(mass.of, REGIONS_OF[decision])
+    return sum(others, first)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactroc.core.decision import REGIONS_OF, Decision
+from exactroc.core.decision import Decision
 from exactroc.core.display import Result, Summary
 from exactroc.core.looks import Looks
-from exactroc.core.probabilities import TrueParameter
+from exactroc.core.probabilities import TrueParameter, by_look
 from exactroc.core.protocols import Regions, Test
 from exactroc.core.split import OutcomeLine
 from exactroc.core.table import Table, show
@@ -31,7 +31,7 @@ _BOUNDS = "reject_at_most", "accept_at_least", "accept_at_most", "reject_at_leas
 def _chances(regions: Regions[Any], truth: TrueParameter) -> dict[Decision, Floats]:
     """The chance of each decision, at each look of a schedule or at each of several fixed n."""
     mass = regions.under(truth)
-    return {d: np.ravel(sum(map(mass.of, REGIONS_OF[d]))).astype(float) for d in Decision}
+    return {d: np.ravel(by_look(mass, d)).astype(float) for d in Decision}
 
 
 def _spends_nothing(test: Test) -> bool:

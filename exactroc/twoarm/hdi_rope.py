@@ -22,13 +22,8 @@ from exactroc.twoarm.bayesian import UNIFORM, BayesianTest
 from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.screening import screened
 from exactroc.twoarm.engine.statistic import EdgeStatistic, TableStatistic, rounding, z_of
-from exactroc.twoarm.priors import PosteriorStatistic, Priors, checked_priors
+from exactroc.twoarm.priors import PosteriorStatistic, checked_priors
 from exactroc.twoarm.rope import DifferenceRopeTest
-
-
-def _shapes(priors: Priors, arms: Arms, y1: Ints, y2: Ints) -> Floats:
-    counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
-    return np.asarray(counts + np.transpose(priors.offsets))
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,7 @@ class LessDense(EdgeStatistic, PosteriorStatistic):
 
     def _peaks_at_zero(self, y1: Ints, y2: Ints) -> Bools:
         """It does if both densities fall, or both rise, or if the arms have the same mode."""
-        a, b, c, d = _shapes(self.priors, self.arms, y1, y2) - 1
+        a, b, c, d = self.priors.shapes(self.arms, y1, y2)[0] - 1
         peaks = (np.maximum(a, c) <= 0) | (np.maximum(b, d) <= 0)
         for i in np.flatnonzero(~peaks & np.isclose(a * d, b * c, rtol=1e-12)):
             a, b, c, d = (shape - 1 for shape in self._exact_shapes(int(y1[i]), int(y2[i])))
@@ -59,7 +54,7 @@ class LessDense(EdgeStatistic, PosteriorStatistic):
 
     def estimate(self, y1: Ints, y2: Ints) -> Evaluated:
         rows = ~self._peaks_at_zero(y1, y2) if self.even else slice(None)
-        shapes = _shapes(self.priors, self.arms, y1[rows], y2[rows])
+        shapes = self.priors.shapes(self.arms, y1[rows], y2[rows])[0]
         score, upward = np.full(y1.size, -np.inf), np.zeros(y1.size, dtype=bool)
         mass, upward[rows] = difference.log_mass_less_dense(shapes, float(self.edge))
         score[rows] = -mass
@@ -71,7 +66,7 @@ class LessDense(EdgeStatistic, PosteriorStatistic):
 
     def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
         """How far the edge lies outside the interval. Only where that is close is it integrated."""
-        posterior = Cumulants.of_difference(_shapes(self.priors, self.arms, *table))
+        posterior = Cumulants.of_difference(self.priors.shapes(self.arms, *table)[0])
         edge = (float(self.edge) - posterior.mean) / posterior.sd
         z = -special.ndtri_exp(-np.clip(levels, 0, 1e4) - math.log(2))
         below, above = posterior.densest_limit(-z) - edge, edge - posterior.densest_limit(z)
@@ -141,7 +136,7 @@ class HDIRope(DifferenceRopeTest, BayesianTest):
 
     def _interval_for(self, arms: Arms, y1: Ints, y2: Ints) -> tuple[Floats, Floats]:
         # The upper limit is the lower limit of θ2 − θ1, negated.
-        shapes = _shapes(self._priors, arms, y1, y2)
+        shapes = self._priors.shapes(arms, y1, y2)[0]
         shapes = np.hstack([shapes, shapes[[2, 3, 0, 1]]])
         target = math.sqrt(self.cut)
 

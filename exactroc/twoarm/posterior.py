@@ -56,11 +56,10 @@ class OddsBeyondMargin(PosteriorStatistic):
     def margins(self, table: tuple[Ints, Ints], n: Any, levels: Floats, /) -> Evaluated:
         """How far a quantile lies beyond the margin. Only where that is close is it integrated."""
         (y1, y2), held = table, np.clip(levels, -1e4, 1e4)
-        counts = np.array([y1, self.arms.n1 - y1, y2, self.arms.n2 - y2])
         z = -np.sign(held) * special.ndtri_exp(special.log_expit(-np.abs(held)))
         gaps, errors = [], []
-        for offsets in self.priors.offsets:
-            posterior = Cumulants.of_difference(counts + np.c_[offsets].T)
+        for shapes in self.priors.shapes(self.arms, y1, y2):
+            posterior = Cumulants.of_difference(shapes)
             edge = (float(self.margin) - posterior.mean) / posterior.sd
             gaps.append(self.side * (posterior.quantile(-self.side * z) - edge))
             errors.append(posterior.error(z))

@@ -125,10 +125,14 @@ class Priors:
         joint = self.log_joint(arms, y1, y2)
         return np.asarray(joint - log_sum(joint, axis=0))
 
+    def shapes(self, arms: Arms, y1: Ints, y2: Ints) -> Floats:
+        """The posterior's shapes: for each pair of components, four rows with a column a table."""
+        counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
+        return np.asarray(counts + np.array(self.offsets)[..., None])
+
     def upward(self, arms: Arms, y1: Ints, y2: Ints) -> Bools:
         """Whether the posterior mean of the log odds ratio is positive."""
-        counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
-        a, b, c, d = special.digamma(counts[:, None] + np.transpose(self.offsets)[..., None])
+        a, b, c, d = special.digamma(self.shapes(arms, y1, y2).swapaxes(0, 1))
         shares = np.exp(self.log_shares(arms, y1, y2))
         return np.asarray((shares * ((a - b) - (c - d))).sum(axis=0) > 0)
 
@@ -143,8 +147,7 @@ class Priors:
 
     def log_sides_of(self, margin: Values, arms: Arms, y1: Ints, y2: Ints) -> Floats:
         """The log posterior probability that θ1 − θ2 lies below a margin, and above it."""
-        counts = np.array([y1, arms.n1 - y1, y2, arms.n2 - y2])
-        sides = [difference.log_sides(counts + np.c_[each].T, margin) for each in self.offsets]
+        sides = [difference.log_sides(each, margin) for each in self.shapes(arms, y1, y2)]
         return np.asarray(log_sum(sides + self.log_shares(arms, y1, y2)[:, None], axis=0))
 
     @cached_property

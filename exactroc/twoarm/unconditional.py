@@ -17,8 +17,7 @@ from exactroc.numerics import precise
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.decimals import log_fraction
 from exactroc.numerics.precise import Precise
-from exactroc.twoarm.engine.edges import find_edges
-from exactroc.twoarm.engine.lattice import runs
+from exactroc.twoarm.engine.edges import find_edges, tables_between
 from exactroc.twoarm.engine.margin import EQUALITY, Margin
 from exactroc.twoarm.engine.ranking import rank_tables
 from exactroc.twoarm.engine.statistic import TableStatistic
@@ -146,9 +145,8 @@ class _Band:
     def __init__(
         self, statistic: Unconditional, log_base: Floats, inner: Ints, outer: Ints
     ) -> None:
-        which, self.y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
+        self.y1, self.y2 = tables_between(inner, outer)
         self.sizes, self.log_base = statistic.sizes, log_base
-        self.y2 = which % inner.shape[1] - self.y1
         self.ranks, self.keys, *_ = rank_tables(statistic, self.y1, self.y2)
         self.tables = statistic.arms.key(self.y1, self.y2)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from exactroc.binomial.engine.regions import FixedRegions
 from exactroc.binomial.engine.sequential import SequentialRegions
+from exactroc.binomial.engine.split import CountSplit
 from exactroc.binomial.engine.truth import CountTruth, PointTruth
 from exactroc.core import checks, limits
 from exactroc.core.law import Quantity
@@ -21,16 +22,16 @@ class FixedEndings(Endings):
     omitted = 2 * math.exp(_LOG_TAIL)
 
     def __init__(self, regions: FixedRegions, truth: CountTruth) -> None:
-        self._n, self._runs, self._truth = int(regions.n), next(regions.runs()), truth
+        self._n, self._truth = int(regions.n), truth
+        self._split = CountSplit(self._n, tuple(next(regions.runs())))
 
     def _between(self, first: int, last: int) -> Iterator[Ending]:
         if last - first > limits.MAX_ENUMERATED_N:
             allowed = f"at most {limits.MAX_ENUMERATED_N:,} for a sum over every y"
             raise TooManyOutcomesError(checks.complaint("n", self._n, allowed))
-        y, decisions = np.arange(first, last + 1), [run[2].decision for run in self._runs]
-        run = np.searchsorted([stop for _, stop, _ in self._runs], y, side="right")
+        y = np.arange(first, last + 1)
         logs = in_chunks(lambda some: self._truth.log_pmf(some, self._n), y)
-        yield Ending(y, self._n, logs, np.array(decisions)[run])
+        yield Ending(y, self._n, logs, self._split.decisions_at(y))
 
     def probable(self, quantity: Quantity) -> Iterator[Ending]:
         if not isinstance(self._truth, PointTruth):

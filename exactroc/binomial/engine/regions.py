@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from exactroc.binomial.engine.split import CountSplit, Run, zones_of_runs
 from exactroc.binomial.engine.statistic import TwoTails
 from exactroc.binomial.engine.truth import CountTruth
-from exactroc.core.decision import REJECTION, Region
-from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities
+from exactroc.core.decision import REJECTION, Decision, Region
+from exactroc.core.probabilities import RegionProbabilities, TabulatedProbabilities, by_look
 from exactroc.core.protocols import Regions, ThresholdRange
 from exactroc.core.split import Split
 from exactroc.core.statistic import TestStatistic
@@ -31,7 +31,7 @@ class ExactProbabilities(TabulatedProbabilities):
 
 def rejection(mass: RegionProbabilities) -> NDArray[Any]:
     """P(reject), over all looks."""
-    both = mass.of(Region.REJECT_LOWER) + mass.of(Region.REJECT_UPPER)
+    both = by_look(mass, Decision.REJECT)
     return np.asarray(both.sum(axis=-1), dtype=both.dtype)
 
 

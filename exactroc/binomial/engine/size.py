@@ -13,7 +13,7 @@ from exactroc.binomial.engine.regions import FixedRegions
 from exactroc.binomial.engine.sequential import SequentialRegions
 from exactroc.binomial.engine.truth import PointTruth, checked_truth
 from exactroc.core.decision import REGIONS_OF, Decision
-from exactroc.core.probabilities import RegionProbabilities
+from exactroc.core.probabilities import RegionProbabilities, by_look
 from exactroc.engine.errors import Range, ranges_of_error
 from exactroc.numerics.arrays import Floats, Ints
 from exactroc.numerics.beta import log_binomial_pmf
@@ -25,8 +25,8 @@ _MOST_SIZE_THETAS = 20_000
 
 
 def _rate(mass: RegionProbabilities, decision: Decision) -> NDArray[Any]:
-    by_look = np.asarray(sum(map(mass.of, REGIONS_OF[decision])))
-    return np.asarray(by_look.sum(axis=-1), dtype=by_look.dtype)
+    rates = by_look(mass, decision)
+    return np.asarray(rates.sum(axis=-1), dtype=rates.dtype)
 
 
 def _at_logit(logit: Floats) -> PointTruth:

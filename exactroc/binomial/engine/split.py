@@ -106,7 +106,7 @@ class CountSplit(Split):
         flips = sorted(mine ^ theirs)
         return Counts(zip(flips[::2], flips[1::2], strict=True))
 
-    def _decisions_at(self, y: Ints) -> Ints:
+    def decisions_at(self, y: Ints) -> Ints:
         codes = np.array([int(region.decision) for _, _, region in self.runs])
         return np.asarray(codes[np.searchsorted([run[1] for run in self.runs], y, side="right")])
 
@@ -117,7 +117,7 @@ class CountSplit(Split):
         return {"y": np.arange(self.n + 1)}
 
     def decisions(self) -> NDArray[Any]:
-        return self._decisions_at(self.every_outcome()["y"])
+        return self.decisions_at(self.every_outcome()["y"])
 
     def picture(self, null: Number | None) -> DecidedDistribution:
         null, n = 0.5 if null is None else float(null), self.n
@@ -129,4 +129,4 @@ class CountSplit(Split):
         y = np.unique(np.linspace(first, last, _MOST_DRAWN).round().astype(np.int64))
         height = np.exp(checked_truth(null).log_pmf(y, n))
         labels = f"Successes y of n = {n:,}", f"P(y | θ = {null:.4g})"
-        return DecidedDistribution(y, height, self._decisions_at(y), *labels)
+        return DecidedDistribution(y, height, self.decisions_at(y), *labels)

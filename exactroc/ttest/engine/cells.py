@@ -124,7 +124,7 @@ class Endings:
         panels, u = self.panels[panel], middle + radius * NODES[:, None]
         sizes = self.regions.sizes[np.repeat(self.look[panel], len(NODES))]
         t = statistic(panels.x_at(u).T.ravel(), sizes.df)
-        slope = 2 * panels.root_radius * (panels.root_middle + panels.root_radius * u) * radius
+        slope = panels.slope_at(u) * radius
         logs = self._truth.log_density(t, sizes)[:, 0] + np.log1p(t * t / sizes.df) / 2
         logs = logs.reshape(slope.T.shape) + log(np.abs(slope.T))
         return Cells(

@@ -10,7 +10,7 @@ from exactroc.engine import zones
 from exactroc.engine.thresholds import Comparison, Threshold, ThresholdRule, by_statistic
 from exactroc.numerics.arrays import Bools, Floats, Ints
 from exactroc.numerics.search import first_passing
-from exactroc.twoarm.engine.lattice import Arms, integers
+from exactroc.twoarm.engine.lattice import Arms, integers, runs
 from exactroc.twoarm.engine.statistic import TableStatistic
 
 _DIAGONALS_AT_ONCE = 1 << 15
@@ -70,3 +70,9 @@ def find_edges(rule: ThresholdRule, arms: Arms, span: range) -> Ints:
     lower, upper, *accepted = edges
     accepted = accepted or [lower, upper if rule.accepts_rest else lower]
     return np.array([first, lower, *zones.accepted_within((lower, upper), accepted), upper, stop])
+
+
+def tables_between(inner: Ints, outer: Ints, first_total: int = 0) -> tuple[Ints, Ints]:
+    """The tables that only the outer of two nested regions rejects, given the edges of both."""
+    which, y1 = runs(np.r_[inner[1], outer[4]], np.r_[outer[1], inner[4]])
+    return y1, first_total + which % inner.shape[1] - y1

@@ -8,7 +8,8 @@ from exactroc.core.statistic import TestStatistic
 from exactroc.numerics.arrays import Floats
 from exactroc.numerics.beta import log_binomial_pmf
 from exactroc.numerics.decimals import Proportion
-from exactroc.twoarm.engine.lattice import Arms, runs
+from exactroc.twoarm.engine.edges import tables_between
+from exactroc.twoarm.engine.lattice import Arms
 from exactroc.twoarm.engine.layout import EdgeLayout, diagonals_of
 from exactroc.twoarm.engine.study import Study
 from exactroc.twoarm.engine.truth import Binomials
@@ -42,9 +43,7 @@ def jumps_between(
                 for p, n in zip(theta.T, outer.arms, strict=True)
             )
         )
-        wide, narrow = outer.edges(totals), inner.edges(totals)
-        which, y1 = runs(np.r_[narrow[1], wide[4]], np.r_[wide[1], narrow[4]])
-        table = y1, totals.start + which % len(totals) - y1
+        table = tables_between(inner.edges(totals), outer.edges(totals), totals.start)
         strengths.append(statistic.value(table, outer.arms.n1))
         logs = map(log_binomial_pmf, table, outer.arms, map(Proportion, middle, 1 - middle))
         # Many of the paths to a table have stopped before it, or would reject later anyway.
